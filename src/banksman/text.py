@@ -1,6 +1,9 @@
-"""Outside text, made safe to show to a person or a model."""
+"""Text for a person or a model: outside text made safe to show, and the pieces of a message."""
 
 import re
+import shlex
+import sys
+from os import PathLike
 
 _ESCAPE = (
     r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor moves
@@ -15,6 +18,7 @@ INVISIBLE = re.compile(
     r"\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
 _UNPRINTABLE = re.compile(f"{_ESCAPE}|{INVISIBLE.pattern}")
+_PLAIN_WORD = re.compile(r"[\w./:-]+")
 
 
 def printable(text: str) -> str:
@@ -31,3 +35,22 @@ def revealed(text: str) -> str:
 
 def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: str) -> str:
+    """`revealed`, line breaks too, so that outside text can't write a line that looks like ours."""
+    return revealed(text).replace("\n", "<U+000A>")
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 room" or "1,200 rooms"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def command_line(*words: str | PathLike[str]) -> str:
+    """A command for a person to paste into a shell on this machine."""
+    texts = [str(word) for word in words]
+    if sys.platform == "win32":
+        # cmd.exe knows no single quotes. These double ones suit it and PowerShell alike.
+        return " ".join(text if _PLAIN_WORD.fullmatch(text) else f'"{text}"' for text in texts)
+    return shlex.join(texts)
