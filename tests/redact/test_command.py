@@ -3,6 +3,7 @@ import io
 import random
 import tarfile
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -108,6 +109,8 @@ def test_awkward_members_do_not_cost_the_rest_of_a_bundle(tmp_path):
     members = {
         "cut.log.gz": gzip.compress(LOG.encode() * 99)[:-20],
         "not.gz": b"plain",
+        "not.bz2": b"plain",
+        "not.xz": b"plain",
         "x": b"a file",
         "x/y": b"and a folder of the same name",
         "10.1.2.3_" * 25: b"a name that grows too long",
@@ -117,9 +120,18 @@ def test_awkward_members_do_not_cost_the_rest_of_a_bundle(tmp_path):
     result = run(bundle(tmp_path / "b.zip", members), "--output", tmp_path / "out")
 
     files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
-    assert {path.read_bytes() for path in files} >= set(list(members.values())[2:])
+    assert {path.read_bytes() for path in files} >= set(list(members.values())[4:])
     assert not any("10.1.2.3" in path.name for path in files)
-    assert "damaged part): b/cut.log.gz" in result.stderr and "b/not.gz" in result.stderr
+    assert all(f"damaged part): b/{name}" in result.stderr for name in list(members)[:4])
+
+
+def test_on_windows_no_member_names_a_drive_or_a_stream(tmp_path, monkeypatch):
+    monkeypatch.setattr("banksman.redact.files.sys", SimpleNamespace(platform="win32"))
+    path = bundle(tmp_path / "b.tar.gz", {"logs/d:x/10:30.log": b"fine"})
+
+    run(path, "--output", tmp_path / "out")
+
+    assert (tmp_path / "out/b/logs/d_x/10_30.log").read_bytes() == b"fine"
 
 
 @pytest.mark.parametrize("name", ["b.zip", "b.tar.gz"])

@@ -69,6 +69,8 @@ HARMLESS = [
     "PasswordAuthentication yes",
     "password_min_length=8",
     "token_type=Bearer",
+    "token_scope=rooms",
+    "no token github: retrying",
     '"token_endpoint": "https://x/y"',
     "Authorization failed: 401",
     "serial port ttyS0 opened",

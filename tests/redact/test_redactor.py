@@ -10,7 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from banksman.redact import Redactor, find_credentials, has_placeholder, is_secret_name
+from banksman.redact import Redactor
+from banksman.redact.names import is_secret_name
+from banksman.redact.placeholders import has_placeholder
+from banksman.redact.redactor import find_credentials, stream_for
 from banksman.redact.stream import LONG_LINE, MARGIN
 from tests.support.needs import shared_data
 from tests.support.planted import DOMAINS, TERMS, planted
@@ -112,6 +115,12 @@ def test_names_of_secrets_are_told_from_others():
     assert not any(map(is_secret_name, ["keyboard", "max_tokens", "next_page_token", "bypass"]))
 
 
+@pytest.mark.parametrize("option", ["terms", "domains", "secrets"])
+def test_one_string_in_place_of_a_list_is_refused(option):
+    with pytest.raises(TypeError, match="a list"):
+        Redactor(**{option: "bluebird.example"})
+
+
 def test_threads_share_a_redactor():
     texts, fresh = [text for text, _ in SAMPLES] * 3, Redactor(b"t")
     with ThreadPoolExecutor(4) as pool:
@@ -127,7 +136,7 @@ def test_redacting_twice_changes_nothing(text):
 
 @given(mixtures, st.integers(1, 50))
 def test_chunk_boundaries_make_no_difference(text, size):
-    stream = REDACTOR.stream()
+    stream = stream_for(REDACTOR, lambda *_: None)
     pieces = [stream.feed(text[at : at + size]) for at in range(0, len(text), size)]
     assert "".join(pieces) + stream.finish() == redact(text)
 
@@ -179,7 +188,7 @@ def test_real_logs_lose_only_what_is_private():
     """The counts are model-labelled: each distinct value behind them was read."""
     counts = Counter()
     for path in shared_data("logs").glob("*.log"):
-        stream = Redactor().stream(lambda kind, *_: counts.update([kind.split("-")[0]]))
+        stream = stream_for(Redactor(), lambda kind, *_: counts.update([kind.split("-")[0]]))
         stream.finish(path.read_text())
     assert counts == {"ipv4": 64, "ipv6": 61, "mac": 7, "email": 3, "serial": 2, "user": 1}
 

@@ -2,6 +2,6 @@
 
 from banksman.redact.names import is_secret_name
 from banksman.redact.placeholders import has_placeholder
-from banksman.redact.redactor import Credential, Redactor, find_credentials
+from banksman.redact.redactor import Redactor, find_credentials
 
-__all__ = ["Credential", "Redactor", "find_credentials", "has_placeholder", "is_secret_name"]
+__all__ = ["Redactor", "find_credentials", "has_placeholder", "is_secret_name"]

@@ -85,9 +85,8 @@ RULES = (
     _after(
         r"\bBasic [\w+/]{8}", r"\bBasic (?=\w[a-z]*[A-Z0-9]\w*[a-z])", r"([\w+/]{8,}+=*)(?!\S\w)"
     ),
-    _after(
-        r"response=\\?.?[0-9a-f]{32}", r'\bresponse="?', r"([0-9a-f]{32,}+)"
-    ),  # Digest, as in SIP
+    # Digest, as in SIP
+    _after(r"response=\\?.?[0-9a-f]{32}", r'\bresponse="?', r"([0-9a-f]{32,}+)"),
     _after(r"inline:[\w+/]{30}", r"\binline:", r"([\w+/=]{30,}+)"),  # SRTP keys in SDP
     _after(r"WIFI:[A-Z]:", r"WIFI:(?:[^\r\n]{0,200}?;)?P:", r"((?:[^;\\\r\n]|\\.)++)"),
     _after(r"(?i)identified by ", r"(?i:identified by) "),

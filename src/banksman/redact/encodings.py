@@ -9,10 +9,12 @@ _IN_TEXT = "\0\a\b\t\n\v\f\r\x1b"  # a captured console rings and rubs out
 
 def encoding_of(start: bytes) -> tuple[str, str]:
     """The codec and error handler that read a file losslessly, from its first bytes."""
-    half = len(start) // 4
-    if start.startswith(codecs.BOM_UTF16_LE) or start[1::2].count(0) > half > start[::2].count(0):
+    # With no BOM, UTF-16 shows as a NUL on one side of most pairs of bytes.
+    nuls_first, nuls_second = start[::2].count(0), start[1::2].count(0)
+    half_the_pairs = len(start) // 4
+    if start.startswith(codecs.BOM_UTF16_LE) or nuls_second > half_the_pairs > nuls_first:
         return "utf-16-le", "surrogatepass"
-    if start.startswith(codecs.BOM_UTF16_BE) or start[::2].count(0) > half > start[1::2].count(0):
+    if start.startswith(codecs.BOM_UTF16_BE) or nuls_first > half_the_pairs > nuls_second:
         return "utf-16-be", "surrogatepass"
     return "utf-8", "surrogateescape"
 

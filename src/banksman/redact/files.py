@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import stat
+import sys
 import tarfile
 import tempfile
 import zipfile
@@ -20,7 +21,7 @@ from typing import IO, Any
 
 from banksman.errors import InputError
 from banksman.redact.encodings import SAMPLE_BYTES, encoding_of, is_binary
-from banksman.redact.redactor import Redactor
+from banksman.redact.redactor import Redactor, stream_for
 
 MAX_MEMBERS = 100_000
 MAX_NESTING = 4
@@ -28,9 +29,10 @@ _CHUNK = 64 * 1024
 _COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (
-    *(tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError),
+    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),
     *(EOFError, NotImplementedError),
 )
+_NOT_ON_WINDOWS = r'[\x00-\x1f<>:"|?*]|[. ]$'  # and `d:name` would be on another drive
 _LONGEST_NAME = 240  # bytes; placeholders can make a name longer than a file system allows
 
 Write = Callable[[bytes], object]
@@ -74,7 +76,9 @@ class Job:
         try:
             with path.open("rb") as source:
                 self.add(source, name)
-        except _DAMAGE as error:
+        except Exception as error:
+            if not _is_damage(error):
+                raise
             raise InputError(
                 "This archive is damaged, or of an unknown kind.", file=path
             ) from error
@@ -84,8 +88,8 @@ class Job:
             raise InputError(f"Archives are nested more than {MAX_NESTING} deep.")
         if is_archive(name.name):
             inside = name.parent / re.sub(r"(?i)\.tar$", "", name.stem)
-            members = self._zip if name.suffix.lower() == ".zip" else self._tar
-            for member, content in members(source, depth):
+            is_zip = name.suffix.lower() == ".zip"
+            for member, content in self._zip(source, depth) if is_zip else self._tar(source):
                 place = inside / self._checked(member)
                 if content is None:
                     self._leave_out(place, "a link, a device or encrypted")
@@ -101,7 +105,9 @@ class Job:
         """A log that was being compressed as the bundle was made mustn't cost all the others."""
         try:
             self.add(source, name, depth)
-        except _DAMAGE:
+        except Exception as error:
+            if not _is_damage(error):
+                raise
             self._leave_out(name, "its damaged part")
 
     def _zip(self, source: IO[bytes], depth: int) -> Iterator[tuple[str, IO[bytes] | None]]:
@@ -113,7 +119,7 @@ class Job:
                     with archive.open(member) as content:
                         yield member.filename, content
 
-    def _tar(self, source: IO[bytes], depth: int) -> Iterator[tuple[str, IO[bytes] | None]]:
+    def _tar(self, source: IO[bytes]) -> Iterator[tuple[str, IO[bytes] | None]]:
         with tarfile.open(fileobj=source, mode="r|*") as archive:
             for member in archive:
                 # Even a member that is left out must be unpacked, to get past it.
@@ -166,7 +172,7 @@ class Job:
             return
         encoding, errors = encoding_of(chunk[:SAMPLE_BYTES])
         decoder = codecs.getincrementaldecoder(encoding)(errors)
-        stream = self._redactor.stream(self._note)
+        stream = stream_for(self._redactor, self._note)
         earlier = self.counts.total()
         with self._output(name) as write:
             while chunk:
@@ -198,7 +204,7 @@ class Job:
         spaced = re.sub("/(?=home/|Users/)", "//", f"/{name}")
         # And the rotated 10.1.2.3.1 mustn't pass for a version.
         spaced = re.sub(r"((?:\d{1,3}\.){3}\d{1,3})(?=\.\d)", "\\1\n", spaced)
-        redacted = self._redactor.stream(self._note).finish(spaced)
+        redacted = stream_for(self._redactor, self._note).finish(spaced)
         return redacted.replace("\n", "").replace("//", "/").lstrip("/")
 
     def _leave_out(self, name: PurePosixPath, why: str) -> None:
@@ -210,8 +216,15 @@ class Job:
             self.values.setdefault(placeholder, value)
 
 
+def _is_damage(error: Exception) -> bool:
+    """gzip and bz2 report it as an OSError, which unlike a disk's has no number."""
+    return isinstance(error, _DAMAGE) or (isinstance(error, OSError) and error.errno is None)
+
+
 def _free_place(folder: Path, name: str, *, is_taken: Callable[[Path], bool]) -> Path:
     """Two members can come to one name, such as a.log and a.log.gz."""
+    if sys.platform == "win32":
+        name = re.sub(_NOT_ON_WINDOWS, "_", name)
     while len(os.fsencode(name)) > _LONGEST_NAME:
         name = name[len(name) // 8 :]
     place, copies = folder / name, 1

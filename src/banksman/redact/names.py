@@ -30,6 +30,11 @@ _WHICH = (
     *("new", "old", "current", "confirmation", "confirm", "repeat", "again"),
     *("admin", "root", "user", "guest"),
 )
+# In `TOKEN_GITHUB` and `API_KEY_PROD`, it only says what for. Any word can't count: `token_type`.
+_WHAT_FOR = (
+    *("prod", "production", "staging", "dev", "db", "wifi", "sip", "smtp", "ldap"),
+    *("github", "gitlab", "slack", "jira", "aws", "azure", "openai", "anthropic", "webex", "zoom"),
+)
 _QUALIFIED: dict[str, Meaning] = {
     **{f"{owner}{word}": "secret" for owner in _PASS_OWNERS for word in ("pass", "pw")},
     **{f"{owner}key": "secret" for owner in _KEY_OWNERS},
@@ -75,6 +80,7 @@ _ENDINGS = (
     "(?:phone|mobile|callback|remote|calling|called|dial|meeting).?number",
     "(?:meeting|conference|webinar).?id",
     f"password[_.-]?(?:{'|'.join(_WHICH)})",
+    f"(?:password|token|secret|api.?key)[_.-]?(?:{'|'.join(_WHAT_FOR)})",
     "board id",
     f"(?:{'|'.join(_CODE_OWNERS)}).?code",
 )
@@ -99,7 +105,7 @@ def _meaning(name: str) -> Meaning | None:
     words = [word.lower() for word in _WORD.findall(spelled)]
     if words[-3:] == ["public", "key", "token"]:  # part of a .NET assembly's name
         return None
-    if words[-1:] == ["ha"] and name.endswith("1"):
+    if words[-1:] == ["ha"] and name.endswith("1"):  # SIP's HA1, a password's hash
         return "secret"
     fillers = _FILLERS + _COMMUNITY_FILLERS if "community" in words else _FILLERS
     while len(words) > 1 and words[-1] in fillers and "".join(words[-2:]) not in _QUALIFIED:
@@ -109,12 +115,15 @@ def _meaning(name: str) -> Meaning | None:
     last, before = words[-1], "".join(words[-2:-1])
     if found := _QUALIFIED.get(before + last) or _QUALIFIED.get(last):
         return found
-    if before == "password" and last in _WHICH and " " not in name[-len(last) - 1 :]:
+    # In running text, the word before is no part of the name: "next token: …".
+    is_joined = " " not in name[-len(last) - 1 :]
+    if is_joined and before == "password" and last in _WHICH:
+        return "secret"
+    follows_secret = before in ("password", "token", "secret", "apikey")
+    if is_joined and last in _WHAT_FOR and (follows_secret or words[-3:-1] == ["api", "key"]):
         return "secret"
     if last in _SECRET_WORDS or last.endswith((*_SECRET_ENDINGS, "apikey", "communityname")):
-        # In running text, the word before is no part of the name: "next token: …".
-        is_harmless = before in _HARMLESS_AFTER and " " not in name[-len(last) - 1 :]
-        return None if is_harmless else "secret"
+        return None if is_joined and before in _HARMLESS_AFTER else "secret"
     if last in VERSION_WORDS or (before in VERSION_WORDS and last in ("name", "number", "id")):
         return "version"
     return _PLAIN.get(before + last) or _PLAIN.get(last)

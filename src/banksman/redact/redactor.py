@@ -21,8 +21,8 @@ class Redactor:
     """Replaces secrets and personal data. It keeps nothing that it has seen, and is thread-safe.
 
     Redactors with the same `key` give a value the same placeholder. With none, a random one is
-    made. `secrets` are removed by exact match, also when URL-, JSON- or base64-encoded. With
-    `personal=False`, only credentials are replaced.
+    made. `terms` and `domains` are your own words and hosts. `secrets` are removed by exact match,
+    also when URL-, JSON- or base64-encoded. With `personal=False`, only credentials are replaced.
     """
 
     def __init__(
@@ -34,6 +34,9 @@ class Redactor:
         secrets: Iterable[str] = (),
         personal: bool = True,
     ) -> None:
+        if any(isinstance(each, str) for each in (terms, domains, secrets)):
+            # Taken letter by letter, it would never be found.
+            raise TypeError("terms, domains and secrets each take a list, not one string")
         self._key = hashlib.blake2b(key or os.urandom(32), person=b"banksman.redact").digest()
         rules: list[Rule] = []
         if held := {secret for secret in secrets if secret.strip()}:
@@ -51,23 +54,14 @@ class Redactor:
         """The text with a placeholder for each value found, and all else unchanged."""
         if not self._scanner.triggers.fired(text):
             return text
-        return self.stream().finish(text)
+        return Stream(self._scanner, self._placeholder).finish(text)
 
     def json(self, value: Any) -> Any:
         """A redacted copy of parsed JSON. A key such as "password" gives its value away."""
         return self._json(value, "")
 
-    def stream(self, on_replace: Callable[[str, str, str], None] | None = None) -> Stream:
-        """For text in pieces. `on_replace` is told each kind, placeholder and value."""
-        if on_replace is None:
-            return Stream(self._scanner, self._placeholder)
-
-        def replace(finding: Finding) -> str:
-            name = self._placeholder(finding)
-            on_replace(finding.kind, name, finding.value)
-            return name
-
-        return Stream(self._scanner, replace)
+    def stream(self, on_replace: Callable[[str, str, str], None]) -> Stream:
+        return stream_for(self, on_replace)
 
     def _placeholder(self, finding: Finding) -> str:
         return placeholder(self._key, finding.kind, finding.value)
@@ -75,13 +69,14 @@ class Redactor:
     def _json(self, value: Any, name: str) -> Any:
         if isinstance(value, str):
             return self._field(name, value)
-        if isinstance(value, (dict, Mapping)):
+        if isinstance(value, (dict, Mapping)):  # dict first, since it is the quicker test
             return self._object(value, name)
         if isinstance(value, list | tuple):
             pairs = zip((None, *value), value, strict=False)
             return [
                 self._json(item, name_in_list(previous, item) or name) for previous, item in pairs
             ]
+        # A shorter number is a count or a status, whatever its name.
         if isinstance(value, int) and abs(value) >= 1000 and self._scanner.named(name, str(value)):
             return self._field(name, str(value))
         return value
@@ -107,6 +102,20 @@ class Redactor:
         if named := self._scanner.named(name, value):
             value = replaced(value, settled(value, [named]), self._placeholder)
         return self.text(value)
+
+
+def stream_for(redactor: Redactor, on_replace: Callable[[str, str, str], None]) -> Stream:
+    """For text in pieces. `on_replace` is told each kind, placeholder and value.
+
+    It is no method, because every method of `Redactor` is public API.
+    """
+
+    def replace(finding: Finding) -> str:
+        name = redactor._placeholder(finding)
+        on_replace(finding.kind, name, finding.value)
+        return name
+
+    return Stream(redactor._scanner, replace)
 
 
 class Credential(NamedTuple):
