@@ -25,3 +25,8 @@ CLOCK = Clock(datetime(2026, 12, 25, 23, tzinfo=UTC))
 def test_time_and_level_are_read_as_each_program_writes_them(text, level):
     line = parse(text, CLOCK)
     assert (line.time, line.level) == (datetime(2026, 12, 25, 13, 0, 4, tzinfo=UTC), level)
+
+
+@pytest.mark.parametrize("word", ["\u0130NFO", "\u0131nfo", "\u017fevere"])
+def test_a_level_in_another_alphabet_is_no_level(word):
+    assert parse(f"[{word}] lamp is hot", CLOCK).level is None

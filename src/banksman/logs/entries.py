@@ -68,7 +68,8 @@ def _continues(previous: Entry, line: Line) -> bool:
             is_same_moment and previous.level > Level.INFO and line.level in (None, previous.level)
         )
     is_frame = _FRAME.match(line.message.replace("#011", "\t"))
-    return bool(is_frame) and (previous.level > Level.INFO or line.message[:1] != "T")
+    opens_a_trace = previous.level == Level.INFO and line.message.startswith("Traceback")
+    return bool(is_frame) and not opens_a_trace
 
 
 def problems(entries: Iterable[Entry]) -> list[Group]:

@@ -39,7 +39,8 @@ _STATED = re.compile(
     rf"(?i:\A[-| \t]*({_WORDS})(?::|\t| +[-|] | {{2}}))"  # a column of its own, in any case
     rf"|(?<![\w./-])({_WORDS.upper()})(?![\w./=-])"
     rf"|(?i:[\[<]({_WORDS})[\]>]|\b(?:level|severity)=\"?({_WORDS})\b"
-    rf"|\b(?:kern|user|daemon|auth|authpriv|local\d)(?:\.| *:)({_WORDS})\b)"
+    rf"|\b(?:kern|user|daemon|auth|authpriv|local\d)(?:\.| *:)({_WORDS})\b)",
+    re.ASCII,  # or Turkish dotted and dotless i would match, and be in no level's name
 )
 _CISCO = re.compile(r"%[A-Z0-9_]+-([0-7])-[A-Z0-9_]+:")
 _PRIORITY = re.compile(r"<(\d{1,3})>(1 )?")
