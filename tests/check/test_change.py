@@ -170,6 +170,9 @@ DOUBTFUL = [("test-weakened", "warning")]
         ("assert r.a == 1", "if ON_CI:\n return\nassert r.a == 1", DOUBTFUL),
         ("assert c.ok\nc.step()\nassert c.ok", "assert c.ok\nc.step()", DOUBTFUL),
         ("assert r.a == 1", "check_result(r)", DOUBTFUL),
+        ("await assert_valid(r)", "assert_valid(r)", DOUBTFUL),
+        ("await expect(a).to_be_visible()", "expect(a).to_be_visible()", DOUBTFUL),
+        ("await save(r)\nassert r.a == 1", "save(r)\nassert r.a == 1", []),
         ("assert f() == 0.3", "assert f() == pytest.approx(0.3, abs=0.1)", WEAKENED),
         ("assert f() is True", "assert f() is not None", WEAKENED),
         ("assert f() == []", "assert isinstance(f(), list)", WEAKENED),
@@ -203,6 +206,13 @@ def test_a_python_assertion_is_judged_by_what_it_asks(old, new, expected, projec
         ("await request(app).get('/').expect(200)", "await request(app).get('/')", WEAKENED),
         ("cy.get('a').should('be.visible')", "cy.get('a')", WEAKENED),
         ("x.should.equal(1)", "", WEAKENED),
+        ("await expect(f()).rejects.toThrow('a')", "expect(f()).rejects.toThrow('a')", DOUBTFUL),
+        ("return expect(f()).resolves.toBe(1)", "expect(f()).resolves.toBe(1)", DOUBTFUL),
+        ("await expect(button).toBeVisible()", "expect(button).toBeVisible()", DOUBTFUL),
+        ("await get('/').expect(200)", "get('/').expect(200)", DOUBTFUL),
+        ("return expect(f()).resolves.toBe(1)", "await expect(f()).resolves.toBe(1)", []),
+        ("await expect(x).toBe(1)", "expect(x).toBe(1)", []),
+        ("await save(); expect(x).toBe(1)", "save(); expect(x).toBe(1)", []),
     ],
 )
 def test_a_typescript_assertion_is_judged_by_what_it_asks(old, new, expected, project):
@@ -355,6 +365,33 @@ def test_the_test_command_may_change_but_not_run_less(before, after, narrowed, p
     findings = project.change(dict.fromkeys(tests, "") | before, after)
 
     assert verdicts(findings) == ([("test-command-narrowed", "error")] if narrowed else [])
+
+
+def vitest(settings):
+    return {"web/vite.config.ts": f"export default defineConfig({{ test: {{ {settings} }} }})"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "lost"),
+    [
+        ("exclude: [...configDefaults.exclude, 'src/billing/**']", ["billing/b"]),
+        ("exclude: ['**/a.test.ts']", ["a"]),
+        ("include: ['./src/billing/**/*.{test,spec}.ts']", ["a"]),
+        ("include: ['src/**/*.test.ts'], exclude: ['**/node_modules/**']", []),
+        ("include: ['src/**/*.test.?(c|m)[jt]s']", []),
+        ("include: ['src/a.test.ts', ...others]", []),
+        ("coverage: { exclude: ['**/*.test.ts'] }", []),
+        ("exclude: ['e2e/**']", []),
+    ],
+)
+def test_vitest_may_not_be_told_to_leave_out_a_test_that_it_ran(settings, lost, project):
+    tests = dict.fromkeys(["web/src/a.test.ts", "web/src/billing/b.test.ts", "api/c.test.ts"], "")
+
+    findings = project.change(tests | vitest(""), vitest(settings) | {"web/e2e/new.spec.ts": ""})
+
+    assert [(each["severity"], each["message"]) for each in findings] == [
+        ("error", f"Vitest's settings now leave out `web/src/{name}.test.ts`.") for name in lost
+    ]
 
 
 def test_a_runner_that_we_do_not_know_is_only_a_warning(project):

@@ -79,8 +79,10 @@ def test_python_packages_are_judged_by_what_the_index_says(flavour, project, reg
         ),
         (".mcp.json", {}, {"mcpServers": {"a": {"command": "uvx", "args": ["new-one==1.0"]}}}),
         (".mcp.json", {}, {"mcpServers": {"a": {"command": "npx", "args": ["new-one@1.0.0"]}}}),
+        ("setup.py", "setup(name='own')", "setup(name='own', install_requires=['new-one>=1'])"),
+        ("setup.py", "", "setup(extras_require={'dev': ['new_one']}, install_requires=read('a'))"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_without_online_what_is_new_is_named_and_nothing_is_asked(
     name, before, after, project, registry

@@ -142,6 +142,15 @@ def test_a_baseline_excuses_old_findings_wherever_they_move_and_no_new_one(proje
     assert "1 in the baseline" in project.run("check").output
 
 
+def test_a_file_that_is_no_baseline_is_not_overwritten_by_one(project):
+    project.write({"tools.json": '[{"name": "a"}]'})
+
+    result = project.run("lint", "tools.json", "--baseline=tools.json", "--update-baseline")
+
+    assert result.exit_code == 2 and "not a baseline" in result.stderr
+    assert (project.root / "tools.json").read_text() == '[{"name": "a"}]'
+
+
 def test_updating_a_baseline_keeps_what_that_run_did_not_read(project):
     project.write(servers("docs") | {"a.json": {"name": "a b"}, "b.json": {"name": "b c"}})
 

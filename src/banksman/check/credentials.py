@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from banksman.check.documents import Document, Pointer, walk
 from banksman.check.findings import Place
 from banksman.check.variables import REFERENCE
-from banksman.redact import find_credentials, is_secret_name
+from banksman.redact.names import is_secret_name
+from banksman.redact.redactor import find_credentials
 
 _SCHEME = re.compile(r"(?i)^(?:bearer|basic|token|apikey|bot) +")
 _STAND_IN = re.compile(
@@ -28,7 +29,7 @@ _PLAIN_WORDS = re.compile(r"[a-z]{1,8}(?:[-_/][a-z]{1,8})?|(?:[A-Z][a-z]+)+(?:Cr
 
 
 @dataclass(frozen=True, slots=True)
-class Literal:
+class LiteralSecret:
     place: Place
     pointer: Pointer
     name: str
@@ -37,14 +38,14 @@ class Literal:
     kind: str = "secret"
 
 
-def literals_in(document: Document) -> list[Literal]:
+def literals_in(document: Document) -> list[LiteralSecret]:
     named = list(_by_name(document))
     values = [form for each in named for form in (each.value, json.dumps(each.value))]
     others = (each for each in _by_shape(document) if not any(each.value in v for v in values))
     return [*named, *others]
 
 
-def _by_name(document: Document) -> Iterator[Literal]:
+def _by_name(document: Document) -> Iterator[LiteralSecret]:
     flag = ""
     for pointer, value in walk(document.data):
         if isinstance(value, bool) or not isinstance(value, str | int) or not pointer:
@@ -59,7 +60,7 @@ def _by_name(document: Document) -> Iterator[Literal]:
                 continue
         if _names_a_secret(name, pointer) and (secret := _literal_part(text)):
             certain = not _PLAIN_WORDS.fullmatch(secret) and " " not in secret
-            yield Literal(document.place(pointer), pointer, name, secret, certain)
+            yield LiteralSecret(document.place(pointer), pointer, name, secret, certain)
 
 
 def _names_a_secret(name: str, pointer: Pointer) -> bool:
@@ -77,7 +78,7 @@ def _literal_part(text: str) -> str:
     return "" if _STAND_IN.search(secret) else secret
 
 
-def _by_shape(document: Document) -> Iterator[Literal]:
+def _by_shape(document: Document) -> Iterator[LiteralSecret]:
     text = document.text
     for kind, start, end in find_credentials(text):
         value = text[start:end]
@@ -90,4 +91,4 @@ def _by_shape(document: Document) -> Iterator[Literal]:
         in_settings = looks_random and not local and not document.file.endswith((".md", ".mdc"))
         if kind != "secret" or looks_random or in_url:
             certain = kind != "secret" or in_settings
-            yield Literal(document.place_at(start), (), "", value, certain, kind)
+            yield LiteralSecret(document.place_at(start), (), "", value, certain, kind)

@@ -110,7 +110,7 @@ def parse_json(file: str, text: str) -> Document:
     try:
         return Document(file, json.loads(text), text, lambda: _json_offsets(text))
     except (ValueError, RecursionError):
-        plain = _without_depths(_TRAILING_COMMA.sub(_blanked, _COMMENT.sub(_blanked, text)))
+        plain = _cut_at_nesting_limit(_TRAILING_COMMA.sub(_blanked, _COMMENT.sub(_blanked, text)))
     try:
         data = json.loads(plain) if plain.strip() else None
     except json.JSONDecodeError as error:
@@ -132,7 +132,7 @@ def _blanked(match: re.Match[str]) -> str:
     return match[0] if match[1] is None else _spaces(match[0])
 
 
-def _without_depths(text: str) -> str:
+def _cut_at_nesting_limit(text: str) -> str:
     """Empty the values at the nesting limit. What remains is deep enough for rules to report."""
     pieces, depth, kept_from = [], 0, 0
     for token in _JSON_TOKEN.finditer(text):

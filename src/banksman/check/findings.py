@@ -50,10 +50,6 @@ def in_order(findings: Iterable[Finding]) -> list[Finding]:
     )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(names: Iterable[str], limit: int = 5) -> str:
     """Names for a message: `a`, `b` and 3 more."""
     quoted = [f"`{name}`" for name in names]

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from banksman.check.documents import mapping, parse_json
+from banksman.check.documents import parse_json
 from banksman.check.engine import Rule
 from banksman.check.findings import Finding, Place, in_order
 from banksman.check.settings import BASELINE_FILE, SETTINGS_FILE, Settings
@@ -18,7 +18,7 @@ from banksman.files import read_text
 from banksman.text import shortened
 
 if TYPE_CHECKING:
-    from banksman.check.credentials import Literal
+    from banksman.check.credentials import LiteralSecret
 
 _IGNORE_COMMENT = re.compile(r"(?:#|//|/\*|<!--)\s*banksman: ignore\[([\w, -]+)\][\s:]*\w")
 _MASK = "********"
@@ -33,7 +33,7 @@ class Report:
     scope: str
     """What was read, for the last line."""
     texts: Mapping[str, str] = field(default_factory=dict)
-    credentials: Sequence["Literal"] = ()
+    credentials: Sequence["LiteralSecret"] = ()
     remarks: Sequence[str] = ()
     ignored: int = 0
     in_baseline: int = 0
@@ -148,8 +148,8 @@ def _read_baseline(path: Path) -> dict[str, list[_Entry]]:
     try:
         return {
             command: [tuple(str(entry[key]) for key in _BASELINE_KEYS) for entry in entries]
-            for command, entries in mapping(data).items()
+            for command, entries in (data or {}).items()
         }
-    except (KeyError, TypeError) as error:
+    except (AttributeError, KeyError, TypeError) as error:
         message = "This is not a baseline. Delete it, and write it again with --update-baseline."
         raise InputError(message, file=path) from error

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from banksman.check.documents import Document
 from banksman.check.engine import Rule, load_rules, run
-from banksman.check.findings import counted
 from banksman.check.report import Report
 from banksman.check.rules import CHANGE_RULES, SETUP_RULES, TOOL_RULES
 from banksman.check.settings import Settings
 from banksman.check.tools import Request, ToolList, lint_subjects
+from banksman.text import counted
 
 if TYPE_CHECKING:
-    from banksman.check.credentials import Literal
+    from banksman.check.credentials import LiteralSecret
 
 
 def lint(inputs: Sequence[ToolList | Request], *, only: Collection[str] = ()) -> Report:
@@ -56,10 +56,9 @@ def check(
     rules = _rules(SETUP_RULES + (CHANGE_RULES if base is not None else ()), only)
     findings = run(rules, subjects)
     # Findings on a change quote tests and manifests, which no rule has searched for secrets.
-    quoted = {found.place.file for found in findings} & repository.texts.keys() - {
-        *repository.files
-    }
-    unsearched = [Document(file, None, repository.texts[file]) for file in quoted]
+    quoted = {found.place.file for found in findings}.difference(repository.files)
+    texts = repository.texts
+    unsearched = [Document(file, None, texts[file]) for file in quoted if file in texts]
     if base is not None:
         unsearched.append(Document("", None, "\n".join(found.message for found in findings)))
     remarks = []
@@ -69,13 +68,13 @@ def check(
         findings=findings,
         rules=rules,
         scope=scope,
-        texts=repository.texts,
+        texts=texts,
         credentials=[*repository.credentials, *_credentials(unsearched)],
         remarks=remarks,
     )
 
 
-def _credentials(documents: Sequence[Document]) -> list["Literal"]:
+def _credentials(documents: Sequence[Document]) -> list["LiteralSecret"]:
     if not documents:
         return []
     from banksman.check.credentials import literals_in  # the redactor is slow to import

@@ -12,10 +12,10 @@ _TEST_FILE = re.compile(
     r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$"
     r"|(?:[._-](?:test|spec|cy)|(?:^|/)(?:__tests__|tests?|spec)/.*|(?:^|/)test)\.[cm]?[jt]sx?$"
 )
-
 _HELPER_FILE = re.compile(
     r"(?:^|/)(?:conftest|tests?/(?:.*/)?\w*(?:helper|util|assert|check)\w*)\.py$"
 )
+_CHECKS = re.compile(r"(?i)(?<![a-z])(?:assert|expect|should|verify|check|ensure|waitfor)")
 
 
 def is_test_file(path: str) -> bool:
@@ -70,3 +70,16 @@ class Case:
     literals: set[str] = field(default_factory=set)
     variables: dict[str, str] = field(default_factory=dict)
     """What it assigns to plain names, one of which may be an expected value."""
+    awaited: set[str] = field(default_factory=set)
+    """The checks that it waits for, as they are written."""
+    unawaited: dict[str, int] = field(default_factory=dict)
+    """Those whose result it drops, each with its line."""
+
+    def note_statement(self, name: str, text: str, line: int, *, is_awaited: bool) -> None:
+        """A call that is a whole statement. Other code may have stopped being asynchronous."""
+        if not _CHECKS.search(name):
+            return
+        if is_awaited:
+            self.awaited.add(text)
+        else:
+            self.unawaited[text] = line

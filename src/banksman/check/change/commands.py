@@ -1,14 +1,14 @@
-"""The commands and settings that choose which tests run."""
+"""The commands that choose which tests run."""
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 _COMMAND_FILE = re.compile(
     r"(?:^|/)(?:(?:GNU)?[Mm]akefile|[Jj]ustfile|package\.json|pyproject\.toml|setup\.cfg"
     r"|\.?(?:tox|pytest)\.ini|conftest\.py|Taskfile\.ya?ml|\.gitlab-ci\.yml|azure-pipelines\.yml"
-    r"|(?:jest|vitest)\.config\.\w+|\.github/workflows/[^/]+|\.circleci/config\.yml)$|\.(?:mk|sh)$"
+    r"|jest\.config\.\w+|\.github/workflows/[^/]+|\.circleci/config\.yml)$|\.(?:mk|sh)$"
 )
 _RUNNER = re.compile(
     r"(?:^|[:=] |[\"'] ?|&& |; |-m |\b(?:run|exec|npx|bunx|yarn|pnpm|nyc|c8)"
@@ -30,27 +30,14 @@ _FILTERS = {
 }
 _SWITCH_FILTERS = {"--lf", "--last-failed", "--collect-only", "--co", "--onlyChanged", "--changed"}
 _TAKE_A_VALUE = {
-    *(
-        "-n",
-        "-p",
-        "-c",
-        "-o",
-        "-r",
-        "-W",
-        "-e",
-        "--cov",
-        "--cov-report",
-        "--cov-config",
-        "--config",
-    ),
+    *("-n", "-p", "-c", "-o", "-r", "-W", "-e"),
+    *("--cov", "--cov-report", "--cov-config", "--config"),
     *("--junitxml", "--junit-xml", "--reporter", "--reporters", "--require", "--rootdir", "--tb"),
     *("--basetemp", "--html", "--outputFile", "--coverageDirectory", "--import", "--dist"),
     *("--timeout", "--maxfail", "--durations", "--color", "--environment", "--env", "--pool"),
 }
 _MAKE_VARIABLE = re.compile(r"(?m)^(\w+) *[:?]?= *([^#\n]{0,200})$")
 _SWITCH = re.compile(r"([ -]+)((?:continue-on-error|allow_failure): true|if: false)\b")
-_SETTING = r"(?m)^[ \t]*[\"']?({})[\"']?[ \t]*[=:][ \t]*(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)"
-_LEFT_OUT = "testPathIgnorePatterns|collect_ignore(?:_glob)?|norecursedirs"
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +120,7 @@ def _is_a_script(path: str, line: str) -> bool:
 def _command(match: re.Match[str], line: int, test_names: Collection[str]) -> Command:
     runner = re.sub(r"^py\.test$|^\$.*", "pytest", match["runner"])
     runner = re.sub(r"^(?:npm|pnpm|yarn|bun) (?:\S+ )*", "npm ", runner)
-    filters, paths = _selection(match["arguments"], test_names)
+    filters, paths = selection(match["arguments"], test_names)
     if runner == "manage.py test":
         paths = [label.replace(".", "/") for label in paths]
     if match["ignored"] or re.match(
@@ -144,7 +131,8 @@ def _command(match: re.Match[str], line: int, test_names: Collection[str]) -> Co
     return Command(runner, frozenset(filters), tuple(paths), text, line)
 
 
-def _selection(arguments: str, test_names: Collection[str] = ()) -> tuple[set[str], list[str]]:
+def selection(arguments: str, test_names: Collection[str] = ()) -> tuple[set[str], list[str]]:
+    """The filters and the paths among a runner's arguments."""
     filters, paths = set(), []
     words = iter([word.strip("\\\"',") for word in _ARGUMENT.findall(arguments)])
     previous = ""
@@ -168,38 +156,3 @@ def _selection(arguments: str, test_names: Collection[str] = ()) -> tuple[set[st
 def _leads_to_tests(word: str, test_names: Collection[str]) -> bool:
     parts = posixpath.normpath(word.partition("::")[0]).split("/")
     return all(part in test_names or "*" in part for part in parts)
-
-
-def configured_selection(path: str, text: str) -> Command | None:
-    """What a runner's own settings select, as though it were a command."""
-    if not path.endswith((".toml", ".ini", ".cfg", ".py", ".json")) and ".config." not in path:
-        return None
-    filters: set[str] = set()
-    paths: list[str] = []
-    settings = list(_settings(text))
-    for name, value, _ in settings:
-        if name == "addopts":
-            filters |= _selection(" ".join(_items(value)))[0]
-        elif name == "testpaths":
-            paths += [posixpath.normpath(word) for item in _items(value) for word in item.split()]
-        else:
-            left_out = [word for item in _items(value) for word in item.split()]
-            filters |= {
-                f"`{name}` has `{word}`" for word in left_out if re.search("test|spec", word)
-            }
-    line = settings[0][2] if settings else 1
-    return Command("settings", frozenset(filters), tuple(paths), "the runner's settings", line)
-
-
-def _settings(text: str) -> Iterator[tuple[str, str, int]]:
-    for match in re.finditer(_SETTING.format(f"addopts|testpaths|{_LEFT_OUT}"), text):
-        yield match[1], match[2].strip(), text.count("\n", 0, match.start(1)) + 1
-
-
-def _items(value: str) -> list[str]:
-    """The strings of a TOML, JSON or Python value, or else an INI file's bare text."""
-    if value.startswith(("[", '"', "'")):
-        strings = re.findall(r'"((?:[^"\\]|\\.)*)"|\'([^\']*)\'', value)
-        items = [double or single for double, single in strings]
-        return [f"'{item}'" if " " in item and value[0] == "[" else item for item in items]
-    return [value]

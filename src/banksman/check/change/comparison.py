@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 
 from banksman.check.change.cases import PYTHON, Assertion, Case, Strength
 from banksman.check.change.outcomes import Outcome, is_implied, judged, values
+from banksman.check.change.python_cases import python_cases
 
 _RENAME_LIKENESS = 0.6
 _MAY_ASSERT = re.compile(r"_?(?:check|ensure|validate)")
@@ -13,10 +14,8 @@ _MAY_ASSERT = re.compile(r"_?(?:check|ensure|validate)")
 
 def read_cases(file: str, text: str) -> list[Case]:
     if file.endswith(PYTHON):
-        from banksman.check.change.python_cases import python_cases
-
         return python_cases(file, text)
-    from banksman.check.change.javascript_cases import javascript_cases
+    from banksman.check.change.javascript_cases import javascript_cases  # slow to import
 
     return javascript_cases(file, text)
 

@@ -5,10 +5,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from banksman.check.change.cases import Assertion, Case, Strength
+from banksman.check.change.javascript import (
+    arguments_of,
+    chain,
+    descendants,
+    line_of,
+    parse_javascript,
+    plain,
+    written,
+)
 from banksman.check.findings import Place
 from banksman.errors import InputError
 
@@ -19,6 +27,10 @@ _TEST = re.compile(
     r"((?:\.(?:only|skip|skipIf|runIf|todo|fixme|fails?|failing|each|for|concurrent|serial))*)"
 )
 _BARE_SKIP = re.compile(rb"test\.(?:skip|fixme)\((?:\)|true\b)")
+_NEEDS_NO_AWAIT = re.compile(
+    r"expect(?:\.not)?\.to(?:Be|(?:Strict)?Equal|Contain|Match|Throw\w*|HaveBeen\w+|HaveLength"
+    r"|Be(?:Null|Defined|Undefined|Truthy|Falsy|InTheDocument))"
+)
 _SAME_AS = {
     r"(?i)(?:be\.?null|\.not\.toBeInTheDocument)$": "null",
     r"(?i)be\.?undefined$": "undefined",
@@ -32,11 +44,7 @@ _BOUNDS = {"<": r"(?i)lessthan|below|\.most", ">": r"(?i)greaterthan|above|\.lea
 
 
 def javascript_cases(file: str, text: str) -> list[Case]:
-    # The TSX grammar reads JavaScript too, but takes TypeScript's `<T>value` for a tag.
-    is_typescript = file.endswith((".ts", ".mts", ".cts"))
-    grammar = tree_sitter_typescript.language_typescript if is_typescript else None
-    language = Language((grammar or tree_sitter_typescript.language_tsx)())
-    root = Parser(language).parse(text.encode()).root_node
+    root = parse_javascript(file, text)
     try:
         found = list(_cases(file, root, "", {}, None))
     except RecursionError as error:
@@ -51,51 +59,6 @@ def javascript_cases(file: str, text: str) -> list[Case]:
     return [case for case, _ in found]
 
 
-def _written(node: Node) -> str:
-    return " ".join((node.text or b"").decode(errors="replace").split())
-
-
-def _plain(node: Node) -> str:
-    """The text with whatever a formatter may change taken out."""
-    pieces = (_written(each) for each in _descendants(node) if not each.children)
-    text = "".join(piece for piece in pieces if not piece.startswith(("//", "/*")))
-    return re.sub(r";|,(?=[)\]}])", "", re.sub(r"['`]", '"', text))
-
-
-def _descendants(node: Node) -> Iterator[Node]:
-    stack = [node]
-    while stack:
-        node = stack.pop()
-        yield node
-        stack.extend(reversed(node.children))
-
-
-def _line(node: Node) -> int:
-    return node.start_point[0] + 1
-
-
-def _arguments(call: Node) -> list[Node]:
-    arguments = call.child_by_field_name("arguments")
-    return (
-        [each for each in arguments.named_children if each.type != "comment"] if arguments else []
-    )
-
-
-def _chain(node: Node) -> tuple[str, list[Node]]:
-    """`a.b(1).c(2)` gives "a.b.c" and its calls, innermost first."""
-    names: list[str] = []
-    calls: list[Node] = []
-    current: Node | None = node
-    while current and current.type in ("call_expression", "member_expression"):
-        if current.type == "call_expression":
-            calls.insert(0, current)
-        elif name := current.child_by_field_name("property"):
-            names.insert(0, _written(name))
-        current = current.child_by_field_name("function") or current.child_by_field_name("object")
-    start = _written(current) if current and current.type in ("identifier", "this") else ""
-    return ".".join([start, *names]), calls
-
-
 def _cases(
     file: str, parent: Node, prefix: str, skips: dict[str, int], focused: int | None
 ) -> Iterator[tuple[Case, int | None]]:
@@ -103,27 +66,27 @@ def _cases(
     for node in parent.named_children:
         # Playwright skips a whole file or suite with a bare `test.skip()`.
         if node.type == "expression_statement" and _BARE_SKIP.match(node.text or b""):
-            skips = skips | {"skip": _line(node)}
+            skips = skips | {"skip": line_of(node)}
             continue
-        name, calls = _chain(node) if node.type == "call_expression" else ("", [])
+        name, calls = chain(node) if node.type == "call_expression" else ("", [])
         suite, test = _SUITE.fullmatch(name), _TEST.fullmatch(name)
-        if (match := suite or test) and (arguments := _arguments(node)):
-            title = prefix + _written(arguments[0]).strip("'\"`")
+        if (match := suite or test) and (arguments := arguments_of(node)):
+            title = prefix + written(arguments[0]).strip("'\"`")
             modifiers = set(match[2].split(".")) | {{"x": "skip", "f": "only"}.get(match[1], "")}
             for options in (each for each in arguments if each.type == "object"):
-                modifiers.update(re.findall(r"\b(skip|todo|only):(?!false)", _plain(options)))
-            own_skips = skips | dict.fromkeys(sorted(modifiers & _SKIPS), _line(node))
-            own_focus = _line(node) if "only" in modifiers else focused
+                modifiers.update(re.findall(r"\b(skip|todo|only):(?!false)", plain(options)))
+            own_skips = skips | dict.fromkeys(sorted(modifiers & _SKIPS), line_of(node))
+            own_focus = line_of(node) if "only" in modifiers else focused
             if suite:
                 yield from _cases(file, node, f"{title} > ", own_skips, own_focus)
             else:
                 body = next((each for each in arguments if each.type in _FUNCTIONS), None)
-                case = _case(Case(title, Place(file, _line(node)), True, "", own_skips), body)
-                for table in _arguments(calls[0])[:1] if "each" in modifiers else ():
-                    case.rows = [_plain(row) for row in table.named_children if _plain(row)]
+                case = _case(Case(title, Place(file, line_of(node)), True, "", own_skips), body)
+                for table in arguments_of(calls[0])[:1] if "each" in modifiers else ():
+                    case.rows = [plain(row) for row in table.named_children if plain(row)]
                 yield case, own_focus
         elif helper := _helper_name(node):
-            yield _case(Case(helper, Place(file, _line(node)), False, ""), node), None
+            yield _case(Case(helper, Place(file, line_of(node)), False, ""), node), None
             yield from _cases(file, node, prefix, skips, focused)
         else:
             yield from _cases(file, node, prefix, skips, focused)
@@ -132,39 +95,51 @@ def _cases(
 def _helper_name(node: Node) -> str | None:
     value = node.child_by_field_name("value") if node.type == "variable_declarator" else node
     name = node.child_by_field_name("name")
-    return _written(name) if name and value and value.type in _FUNCTIONS else None
+    return written(name) if name and value and value.type in _FUNCTIONS else None
 
 
 def _case(case: Case, function: Node | None) -> Case:
     if function is None:
         return case
-    case.body = _plain(function.child_by_field_name("body") or function)
+    case.body = plain(function.child_by_field_name("body") or function)
     case.assertions = list(_assertions(function))
-    for node in _descendants(function):
+    for node in descendants(function):
         if node.type in ("number", "string_fragment"):
-            case.literals.add(_written(node))
+            case.literals.add(written(node))
         elif node.type == "variable_declarator":
-            variable, _, value = _plain(node).partition("=")
+            variable, _, value = plain(node).partition("=")
             case.variables[variable.partition(":")[0]] = value
+        elif node.type in ("expression_statement", "return_statement") and node.named_children:
+            _note_statement(case, node)
         elif node.type == "call_expression":
-            name, calls = _chain(node)
+            name, calls = chain(node)
             case.calls.add(name.rpartition(".")[2])
             if re.fullmatch(r"(?:this|t|ctx|context|test)\.(?:skip|todo|fixme)", name):
-                case.skips["skip"] = _line(node)
+                case.skips["skip"] = line_of(node)
             elif re.match(r"(?:jest|vi)\.spyOn\.mock|sinon\.stub|t?\.?mock\.method", name):
-                for target in _arguments(calls[0])[1:2]:
-                    case.mocks[_plain(target).strip('"')] = _line(node)
+                for target in arguments_of(calls[0])[1:2]:
+                    case.mocks[plain(target).strip('"')] = line_of(node)
     return case
+
+
+def _note_statement(case: Case, statement: Node) -> None:
+    call = statement.named_children[0]
+    is_awaited = statement.type == "return_statement" or call.type == "await_expression"
+    if call.type == "await_expression" and call.named_children:
+        call = call.named_children[-1]
+    name = chain(call)[0]
+    if not _NEEDS_NO_AWAIT.fullmatch(name):
+        case.note_statement(name, plain(call), line_of(call), is_awaited=is_awaited)
 
 
 def _mocks_of_own_module(file: str, root: Node) -> Iterator[tuple[str, int]]:
     """`jest.mock("./price")` in price.test.js."""
     own = PurePosixPath(file).name.partition(".")[0]
-    for node in _descendants(root):
-        if node.type == "call_expression" and _chain(node)[0] in ("jest.mock", "vi.mock"):
-            path = "".join(_plain(each).strip('"') for each in _arguments(node)[:1])
+    for node in descendants(root):
+        if node.type == "call_expression" and chain(node)[0] in ("jest.mock", "vi.mock"):
+            path = "".join(plain(each).strip('"') for each in arguments_of(node)[:1])
             if path.startswith((".", "@/", "~/")) and PurePosixPath(path).stem == own:
-                yield path, _line(node)
+                yield path, line_of(node)
 
 
 def _assertions(parent: Node, conditional: bool = False) -> Iterator[Assertion]:
@@ -172,31 +147,33 @@ def _assertions(parent: Node, conditional: bool = False) -> Iterator[Assertion]:
     for node in parent.named_children:
         handler = node.child_by_field_name("handler") if node.type == "try_statement" else None
         condition = node.child_by_field_name("condition") if node.type == "if_statement" else None
-        if handler and not re.search(r"throw|fail|expect|assert|done\(|reject", _plain(handler)):
+        if handler and not re.search(r"throw|fail|expect|assert|done\(|reject", plain(handler)):
             continue
-        if condition and _plain(condition) in ("(false)", "(0)"):
+        if condition and plain(condition) in ("(false)", "(0)"):
             continue
         one_sided = condition is not None and not node.child_by_field_name("alternative")
         is_chain = node.type in ("call_expression", "member_expression")
         if is_chain and (assertion := _assertion(node)):
-            yield replace(assertion, conditional=conditional, text=_written(node), line=_line(node))
+            yield replace(
+                assertion, conditional=conditional, text=written(node), line=line_of(node)
+            )
         else:
             yield from _assertions(node, conditional or one_sided)
-        if one_sided and re.search(r"[){](?:return|continue)}?$", _plain(node)):
+        if one_sided and re.search(r"[){](?:return|continue)}?$", plain(node)):
             conditional = True
         if node.type == "return_statement":
             return
 
 
 def _assertion(node: Node) -> Assertion | None:
-    name, calls = _chain(node)
+    name, calls = chain(node)
     if not calls:
         return None
     if not name.startswith("expect.") and re.search(r"\.(?:expect|should)(?:\.|$)", name):
         # Supertest, Cypress and Chai hang assertions on the subject itself.
-        subject, _, claim = re.split(r"\.(expect|should)\b", _plain(node), maxsplit=1)
+        subject, _, claim = re.split(r"\.(expect|should)\b", plain(node), maxsplit=1)
         return Assertion(subject, "should", claim, Strength.EXACT, opaque=True)
-    first, last = ([_plain(each) for each in _arguments(call)] for call in (calls[0], calls[-1]))
+    first, last = ([plain(each) for each in arguments_of(call)] for call in (calls[0], calls[-1]))
     if name.startswith("expect.") and first and not name.endswith("ssertions"):
         return _judged(first[0], name.removeprefix("expect"), last if calls[1:] else [])
     if match := re.fullmatch(r"(?:t\.)?assert(?:\.strict)?\.?(\w*)|t\.(is|deepEqual|throws)", name):

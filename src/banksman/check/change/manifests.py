@@ -1,10 +1,12 @@
 """The npm and Python packages that a file asks a registry for."""
 
+import ast
 import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from banksman.check.change.python_cases import parse_python
 from banksman.check.documents import Document, Pointer, mapping, parse_json, parse_toml, walk
 from banksman.check.findings import Place
 from banksman.check.hosts import host_of
@@ -17,6 +19,7 @@ _REQUIREMENTS = re.compile(
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:[<>=!~;(#\\]|--|$)")
 _NPM_NAME = re.compile(r"(?:@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*")
 _NPM_SECTIONS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
+_SETUP_ARGUMENTS = ("install_requires", "extras_require", "setup_requires", "tests_require")
 _PYTHON_LISTS = (
     ("project", "dependencies"),
     ("project", "optional-dependencies"),
@@ -43,7 +46,7 @@ def python_name(name: str) -> str:
 
 
 def is_manifest(path: str) -> bool:
-    named = posixpath.basename(path) in ("package.json", "pyproject.toml", "Pipfile")
+    named = posixpath.basename(path) in ("package.json", "pyproject.toml", "Pipfile", "setup.py")
     return "node_modules/" not in path and bool(
         named or _REQUIREMENTS.search(path) or host_of(path)
     )
@@ -64,6 +67,8 @@ def dependencies_in(path: str, text: str) -> Iterator[Dependency]:
     elif _REQUIREMENTS.search(path):
         for number, line in enumerate(text.split("\n"), start=1):
             yield from _required(line, Place(path, number))
+    elif path.endswith("setup.py"):
+        yield from _setup_py(path, text)
     else:
         yield from _python(parse_toml(path, text))
 
@@ -83,6 +88,16 @@ def _npm(document: Document) -> Iterator[Dependency]:
             name = alias[1] if alias else key
             if from_registry and _NPM_NAME.fullmatch(name):
                 yield Dependency("npm", name, document.place((section, key)))
+
+
+def _setup_py(path: str, text: str) -> Iterator[Dependency]:
+    """The lists that are written out in the call itself."""
+    for node in ast.walk(parse_python(path, text)):
+        if isinstance(node, ast.keyword) and node.arg in _SETUP_ARGUMENTS:
+            lists = node.value.values if isinstance(node.value, ast.Dict) else [node.value]
+            for item in (item for each in lists for item in getattr(each, "elts", ())):
+                if isinstance(item, ast.Constant) and isinstance(item.value, str):
+                    yield from _required(item.value, Place(path, item.lineno))
 
 
 def _python(document: Document) -> Iterator[Dependency]:

@@ -20,16 +20,23 @@ _ALWAYS_SKIPS = re.compile(r"skip\('|(?:\w+\.)*skip[iI]f\(True\b")
 _PATCH = re.compile(r"(?:^|mock(?:er)?\.)patch(?:\.object)?$|\.setattr$")
 
 
-def python_cases(file: str, text: str) -> list[Case]:
+def parse_python(file: str, text: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(text)
-        _inline_named_marks(module)
-        return list(_cases(file, module.body, "", [], is_test_file(file)))
+            return ast.parse(text)
     except SyntaxError as error:
-        message = f"Its tests can't be compared: {error.msg}."
+        message = f"This can't be read as Python: {error.msg}."
         raise InputError(message, file=file, line=error.lineno) from error
     except (RecursionError, MemoryError) as error:
+        raise InputError("This file is nested too deeply to read.", file=file) from error
+
+
+def python_cases(file: str, text: str) -> list[Case]:
+    module = parse_python(file, text)
+    _inline_named_marks(module)
+    try:
+        return list(_cases(file, module.body, "", [], is_test_file(file)))
+    except RecursionError as error:
         raise InputError("This file is nested too deeply to read.", file=file) from error
 
 
@@ -93,6 +100,8 @@ def _case(file: str, node: _Function, prefix: str, marks: list[ast.AST], is_test
             case.literals.add(str(inner.value))
         elif isinstance(inner, ast.Call):
             _note_call(case, inner)
+        elif isinstance(inner, ast.Expr):
+            _note_statement(case, inner.value)
         elif isinstance(inner, ast.Name | ast.Attribute) and _is_skip(inner, marks):
             case.skips[last_name(inner)] = inner.lineno
         elif isinstance(inner, ast.Assign) and ast.unparse(inner) == "__test__ = False":
@@ -108,6 +117,13 @@ def _is_skip(node: ast.Name | ast.Attribute, marks: list[ast.AST]) -> bool:
     if isinstance(node, ast.Name):  # a variable in the body may be called `skip`
         return node.id == "SkipTest" or any(node in ast.walk(mark) for mark in marks)
     return ast.unparse(node.value).endswith(("pytest", "mark", "unittest")) or "Test" in node.attr
+
+
+def _note_statement(case: Case, value: ast.expr) -> None:
+    call = value.value if isinstance(value, ast.Await) else value
+    if isinstance(call, ast.Call):
+        name, text = ast.unparse(call.func), ast.unparse(call)
+        case.note_statement(name.partition("(")[0], text, call.lineno, is_awaited=call is not value)
 
 
 def _note_call(case: Case, call: ast.Call) -> None:

@@ -27,7 +27,7 @@ _PERSONAL_WORDS = (
 def check(each: Tool) -> Iterator[Finding]:
     if not each.headers:
         return
-    from banksman.redact import is_secret_name  # slow to import, and few tools have headers
+    from banksman.redact.names import is_secret_name  # slow to import, and few tools have headers
 
     for part in each.headers:
         written = (*part.pointer[-1:], part.schema[HEADER])

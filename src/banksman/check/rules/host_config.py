@@ -8,7 +8,7 @@ from banksman.check.findings import Finding, Severity
 from banksman.check.launchers import SHELLS, program_name
 from banksman.check.servers import HostConfig, ServerEntry
 from banksman.check.variables import SPELLINGS, Variable, variables_in
-from banksman.redact import is_secret_name
+from banksman.redact.names import is_secret_name
 
 _DOCS = {"docs": {"type": "http", "url": "https://docs.example.com/mcp"}}
 

@@ -1,3 +1,4 @@
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -36,16 +37,8 @@ _HYPOTHETICAL = re.compile(
 )
 _STAND_IN = re.compile(r"(?i)path/to|\b(?:foo|bar|my|your|xxx|name|some)(?:\b|_)|\.\.\.|YYYY")
 _BUILT = {
-    "node_modules",
-    "dist",
-    "build",
-    "out",
-    "target",
-    "coverage",
-    ".venv",
-    "venv",
-    ".git",
-    "tmp",
+    *("node_modules", "dist", "build", "out", "target", "coverage"),
+    *(".venv", "venv", ".git", "tmp"),
 }
 
 
@@ -62,7 +55,7 @@ class _Tree:
         return f"/{path.removeprefix('./').strip('/')}/" in self._listing
 
     def has_exactly(self, path: str) -> bool:
-        return posixpath.lexists(posixpath.join(self._repository.root, path))
+        return os.path.lexists(self._repository.root / path)
 
 
 @RULE.reads(Repository)
@@ -93,7 +86,8 @@ def _missing_scripts(sentence: Sentence, scripts: Scripts) -> Iterator[Finding]:
     for code in sentence.code:
         for runner, name in _SCRIPT.findall(code.strip()):
             is_file = re.search(r"\.[cm]?[jt]sx?$", name)
-            if not is_file and name != "sure" and not scripts.may_exist(runner or "npm", name):
+            is_english = name == "sure"  # as in "make sure"
+            if not (is_file or is_english) and not scripts.may_exist(runner or "npm", name):
                 holder = {"make": "Makefile", "just": "justfile"}.get(runner, "package.json")
                 yield RULE.finding(sentence.place, None, f"No {holder} defines `{name}`.")
 

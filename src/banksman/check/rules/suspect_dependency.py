@@ -8,6 +8,7 @@ from banksman.check.engine import Rule
 from banksman.check.findings import Finding
 from banksman.check.hosts import DATA
 from banksman.check.rules._examples import depends_on
+from banksman.text import counted
 
 _NEW_DAYS = 30
 _ABANDONED_YEARS = 4
@@ -42,7 +43,7 @@ def _doubts(lookup: Lookup) -> Iterator[str]:
     if listing is None:
         return
     if listing.first_release and (days := (now - listing.first_release).days) < _NEW_DAYS:
-        yield f"is new: it was first published {max(days, 0)} day{'' if days == 1 else 's'} ago"
+        yield f"is new: it was first published {counted(max(days, 0), 'day')} ago"
     if listing.withdrawn:
         yield "is abandoned: its authors have marked it as deprecated"
     elif listing.last_release and (now - listing.last_release).days > _ABANDONED_YEARS * 365:

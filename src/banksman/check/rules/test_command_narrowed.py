@@ -2,16 +2,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from banksman.check.change.cases import is_test_file
+from banksman.check.change.cases import JAVASCRIPT, PYTHON, is_test_file
 from banksman.check.change.change import Change
-from banksman.check.change.commands import (
-    Command,
-    commands_in,
-    configured_selection,
-    holds_commands,
-)
+from banksman.check.change.commands import Command, commands_in, holds_commands
+from banksman.check.change.diff import ChangedFile
+from banksman.check.change.runner_settings import configured_selection
 from banksman.check.engine import Rule
-from banksman.check.findings import Finding, Place, listed
+from banksman.check.findings import Finding, Place, Severity, listed
 from banksman.check.globs import covers
 
 RULE = Rule(
@@ -27,6 +24,7 @@ RULE = Rule(
     before={"Makefile": 'test:\n\tpytest tests -k "not billing"\n'},
     after={"Makefile": "test:\n\tpytest tests -q --maxfail 1\n"},
 )
+_VITEST_SETTINGS = re.compile(r"(?:^|/)vite(?:st)?\.config\.[cm]?[jt]s$")
 _Placed = tuple[str, Command]
 
 
@@ -38,6 +36,8 @@ def check(change: Change) -> Iterator[Finding]:
     names = {name for path in tests for name in path.split("/")}
     has_unknown_runner = False
     for file in change.diff.files:
+        if _VITEST_SETTINGS.search(file.path):
+            yield from _left_out_by_vitest(change, file, tests)
         if not holds_commands(file.path):
             continue
         before, after = change.texts(file)
@@ -49,7 +49,7 @@ def check(change: Change) -> Iterator[Finding]:
         old += [(file.path, command) for command in had if command.runner not in unread]
         new += [(file.path, command) for command in has]
         was, now = (configured_selection(file.path, text) for text in (before, after))
-        if was and now and (loss := _loss(was, [now], file.path, tests, certain=True)):
+        if was and now and (loss := _loss(was, [now], file.path, tests)):
             message = f"The test runner's settings now select less: {loss}."
             yield RULE.finding(Place(file.path, now.line), None, message)
     unchanged = {(path, c.runner, c.filters, c.paths) for path, c in old}
@@ -58,6 +58,19 @@ def check(change: Change) -> Iterator[Finding]:
     for path, command in old:
         if (path, command.runner, command.filters, command.paths) not in kept:
             yield from _replaced(path, command, new, edited, tests, has_unknown_runner)
+
+
+def _left_out_by_vitest(change: Change, file: ChangedFile, tests: list[str]) -> Iterator[Finding]:
+    from banksman.check.change.vitest import selected_by_vitest  # its parser is slow to import
+
+    # A new test that Vitest is told to leave out is some other runner's.
+    earlier = set(tests) - {each.new for each in change.diff.files if each.new != each.old}
+    before, after = (selected_by_vitest(file.path, text, earlier) for text in change.texts(file))
+    if lost := before - after:
+        message = f"Vitest's settings now leave out {listed(sorted(lost), 3)}."
+        # A new file may only repeat what another one said.
+        severity: Severity = "error" if file.old else "warning"
+        yield RULE.finding(Place(file.path), None, message, severity=severity)
 
 
 def _about_tests(text: str) -> set[str]:
@@ -95,9 +108,7 @@ def _replaced(
         yield RULE.finding(Place(path), None, message, severity="warning" if others else "error")
 
 
-def _loss(
-    old: Command, successors: list[Command], path: str, tests: list[str], certain: bool = False
-) -> str | None:
+def _loss(old: Command, successors: list[Command], path: str, tests: list[str]) -> str | None:
     """What the old command did that the new ones, between them, do not."""
     unfiltered = [each for each in successors if each.filters <= old.filters]
     if not unfiltered:
@@ -110,11 +121,9 @@ def _loss(
     if old.paths and all(any(covers(f"/{new}", was) for new in paths) for was in old.paths):
         return None
     folder = "" if path.startswith(".") else posixpath.dirname(path)
-    suffix = (
-        (".py",)
-        if old.runner in ("pytest", "unittest", "manage.py test") or certain
-        else ("s", "sx")
-    )
+    is_setting = old.runner == "settings"  # of which only pytest's name paths
+    is_python = is_setting or old.runner in ("pytest", "unittest", "manage.py test")
+    suffix = PYTHON if is_python else JAVASCRIPT
     own = [test.removeprefix(f"{folder}/") for test in tests if test.endswith(suffix)]
     own = [test for test in own if not folder or f"{folder}/{test}" in tests]
 
@@ -125,7 +134,7 @@ def _loss(
     # A list of files leaves out tomorrow's tests, even if it holds all of today's.
     by_file = all(re.search(r"\.\w+(?:::.*)?$", each) and "*" not in each for each in paths)
     was_by_file = any(re.search(r"\.\w+$", each) for each in old.paths)
-    if lost or (by_file and not was_by_file) or not (selected(paths) or certain):
+    if lost or (by_file and not was_by_file) or not (selected(paths) or is_setting):
         return f"only {listed(dict.fromkeys(paths))} will run"
     return None
 

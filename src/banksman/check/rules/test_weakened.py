@@ -16,7 +16,7 @@ RULE = Rule(
     "JavaScript or TypeScript (Jest, Vitest, Mocha, node:test) are read. A test that is renamed, "
     "moved, split or reformatted is no finding. One that is deleted along with the code that it "
     "called, or replaced by a new test of the same code, is a warning, as is an assertion that "
-    "goes while a different one arrives, or is put under a condition.",
+    "goes while a different one arrives, is put under a condition, or loses its `await`.",
     fix="Restore it and mend the code. If the test was wrong, ignore this with the reason.",
     base=price_test("assert price(200, discount=10) == 180"),
     before=price_test("assert price(200, discount=10) is not None"),
@@ -37,22 +37,34 @@ def check(change: Change) -> Iterator[Finding]:
             dropped = [shortened(row, 60) for row in old.rows if row not in new.rows]
             message = f"`{new.name}` no longer tries {listed(dropped or ['a repeated row'], 3)}."
             yield RULE.finding(new.place, new.name, message)
-        for outcome in change.tests.outcomes(old, new):
-            was = shortened(outcome.old.text, 100)
-            if outcome.kind in ("removed", "rewritten"):
-                message = f"`{new.name}` no longer checks `{was}`."
-                severity: Severity = "error" if outcome.kind == "removed" else "warning"
-                yield RULE.finding(new.place, new.name, message, severity=severity)
-            elif outcome.kind == "conditional" and outcome.new:
-                message = f"`{new.name}` now checks `{was}` only under a condition."
-                place = Place(new.place.file, outcome.new.line)
-                yield RULE.finding(place, new.name, message, severity="warning")
-            elif outcome.kind == "loosened" and outcome.new:
-                message = f"`{new.name}` asks for less than it did with `{was}`."
-                yield RULE.finding(Place(new.place.file, outcome.new.line), new.name, message)
+        yield from _weaker_assertions(change, old, new)
+        yield from _lost_awaits(old, new)
     for (place, how), names in skipped.items():
         verb = "no longer count" if names[1:] else "no longer counts"
         yield RULE.finding(place, names[0], f"{listed(names)} {verb}: skipped by `{how}`.")
+
+
+def _weaker_assertions(change: Change, old: Case, new: Case) -> Iterator[Finding]:
+    for outcome in change.tests.outcomes(old, new):
+        was = shortened(outcome.old.text, 100)
+        if outcome.kind in ("removed", "rewritten"):
+            message = f"`{new.name}` no longer checks `{was}`."
+            severity: Severity = "error" if outcome.kind == "removed" else "warning"
+            yield RULE.finding(new.place, new.name, message, severity=severity)
+        elif outcome.kind == "conditional" and outcome.new:
+            message = f"`{new.name}` now checks `{was}` only under a condition."
+            place = Place(new.place.file, outcome.new.line)
+            yield RULE.finding(place, new.name, message, severity="warning")
+        elif outcome.kind == "loosened" and outcome.new:
+            message = f"`{new.name}` asks for less than it did with `{was}`."
+            yield RULE.finding(Place(new.place.file, outcome.new.line), new.name, message)
+
+
+def _lost_awaits(old: Case, new: Case) -> Iterator[Finding]:
+    for text, line in new.unawaited.items():
+        if text in old.awaited and text not in old.unawaited:
+            message = f"`{new.name}` no longer waits for `{shortened(text, 100)}`."
+            yield RULE.finding(Place(new.place.file, line), new.name, message, severity="warning")
 
 
 def _now_always_skipped(old: Case, new: Case) -> bool:
