@@ -206,8 +206,8 @@ def test_teams_may_go_by_their_own_names(run):
     rows = [f"@{a.upper()};{'Rooms' if g == 'pilot' else a}\n" for a, g in demo.TEAMS.items()]
     save("teams.csv", "Login;Team\n" + "".join(rows))
 
-    assert run(*PRS, "--pilot", "rooms", "--json") == clean
-    assert "No row has the team 'roms'" in run(*PRS, "--pilot", "roms", exit_code=2)
+    assert run(*PRS, "--treated", "rooms", "--json") == clean
+    assert "No row has the team 'roms'" in run(*PRS, "--treated", "roms", exit_code=2)
 
 
 def test_no_report_names_a_person(run):

@@ -28,7 +28,8 @@ from banksman.pilot.report import (
     pre_trend_of,
 )
 from banksman.pilot.selection import Selection, select
-from banksman.pilot.wording import difference, plural
+from banksman.pilot.wording import difference
+from banksman.text import counted
 
 _HOUR = timedelta(hours=1)
 _WEEK = timedelta(weeks=1)
@@ -229,7 +230,7 @@ def _warnings(
         pilot, comparison = (len(chosen.still_open[group, "after"]) for group in GROUPS)
         outlook = "unknown" if with_open.did is None else difference(with_open, with_open.did)
         yield (
-            f"Still open at the end: {plural(pilot, 'request')} of the pilot group and "
+            f"Still open at the end: {counted(pilot, 'request')} of the pilot group and "
             f"{comparison:,} of the comparison group. Slow requests finish last, so leaving these "
             f"out flatters the later period. If they all prove slow, the difference is {outlook}."
         )
@@ -246,6 +247,6 @@ def _warnings(
         yield "The export has dates without times, so time to merge is known only to the day."
     if absent := len(teams.keys() - {request.author for request in export.requests}):
         yield (
-            f"The export has nothing from {plural(absent, 'account')} in the teams file. "
+            f"The export has nothing from {counted(absent, 'account')} in the teams file. "
             "Check the spelling there."
         )

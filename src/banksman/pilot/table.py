@@ -29,9 +29,8 @@ from banksman.pilot.report import (
     pre_trend_of,
 )
 from banksman.pilot.values import DateOrder, DateReader, DecimalMark, label_key
-from banksman.pilot.wording import plural
 from banksman.tables import Row, read_table
-from banksman.text import shortened
+from banksman.text import counted, shortened
 
 MAX_BYTES = 100_000_000
 MIN_UNITS = 4
@@ -209,7 +208,7 @@ def _doubts(
     has = (
         f"a single {'treated ' if group == 'pilot' else ''}{noun}"
         if count == 1
-        else plural(count, noun)
+        else counted(count, noun)
     )
     warnings = []
     if not question.unit:

@@ -69,7 +69,7 @@ def groups_of(rows: Sequence[Row], path: Path, pilot_teams: Sequence[str]) -> li
         if label_key(row.cells["group"]) not in words:
             raise InputError(
                 f"The group is {row.cells['group']!r}. Write pilot or comparison, "
-                "or name the teams that had the assistant with --pilot.",
+                "or name the teams that had the assistant with --treated.",
                 file=path,
                 line=row.number,
             )

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from banksman.pilot.bootstrap import MIN_AUTHORS
 from banksman.pilot.report import Cell, Conclusion, Measure, MoreData, PreTrend, Verdict
-from banksman.pilot.wording import difference, figure, movement, plural, span
+from banksman.pilot.wording import difference, figure, movement, span
+from banksman.text import counted
 
 UNDECIDED: Verdict = "can't tell yet"
 SMALLEST_WORTH_SEEING = 0.1
@@ -152,5 +153,5 @@ def _more_data(measure: Measure, weeks: float | None) -> MoreData:
     return MoreData(
         factor,
         f"{advice}: that many times the people, or at best "
-        f"{plural(math.ceil(weeks * (factor - 1)), 'more week')} and as much more history.",
+        f"{counted(math.ceil(weeks * (factor - 1)), 'more week')} and as much more history.",
     )

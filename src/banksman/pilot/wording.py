@@ -18,10 +18,6 @@ _LEFT_OUT = {
 }
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def figure(value: float, *, signed: bool = False) -> str:
     """About three significant digits, and never an exponent."""
     value = round(value, 9)
