@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+import sqlalchemy as sa
 
 from banksman.config.keys import Keys
 from banksman.errors import Refusal
@@ -112,7 +113,7 @@ def test_a_rollout_reads_back_and_halts_when_its_canary_fails(tx):
 
     canary = rollouts.move_step(tx, steps[0], "updating", give_up_at=tx.now + 60)
     assert rollouts.move_step(tx, steps[0], "updating") is None
-    assert rollouts.updating(tx, room="room-0") == [canary]
+    assert rollouts.updating(tx) == [canary]
     rollouts.finish_step(tx, canary, "failed", "It did not come back.")
     assert [kept.state for kept in rollouts.kept(tx)] == ["halted"]
     assert rollouts.counts(tx, rollout.id) == {"failed": 1, "skipped": 2}
@@ -232,3 +233,21 @@ def test_a_token_is_found_by_its_secret_and_can_be_revoked(tx):
     tokens.revoke(tx, "laptop")
     with pytest.raises(Refusal, match="revoked"):
         tokens.check_not_revoked(tx, holder)
+
+
+@pytest.mark.parametrize("column", ["device", "plan_id", "room", "ticket"])
+def test_the_records_of_one_thing_are_found_without_reading_the_log(tx, column):
+    audit.append(tx, *(audit.Entry(event="tool", **{column: f"x{n}"}) for n in range(2000)))
+    connection = tx.connection
+    connection.exec_driver_sql("ANALYZE audit")
+    asked = []
+    sa.event.listen(connection, "before_cursor_execute", lambda *call: asked.append(call[2:4]))
+
+    found = audit.newest(tx, audit.Filter(equal={column: "x7"}), limit=50)
+
+    statement, values = asked[0]
+    explain = "EXPLAIN QUERY PLAN" if connection.dialect.name == "sqlite" else "EXPLAIN"
+    assert [record["seq"] for record in found] == [8]
+    assert f"ix_audit_{column}" in str(
+        connection.exec_driver_sql(f"{explain} {statement}", values).all()
+    )

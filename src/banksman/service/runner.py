@@ -96,7 +96,7 @@ class Runner:
             if not self._covers(rollout.places):
                 continue
             closed = closed_sites(config, rollout, now)
-            steps = rollouts.at_the_front(transaction, rollout.id, list(closed))
+            steps = rollouts.at_the_front(transaction, rollout.id, closed)
             counts = rollouts.counts(transaction, rollout.id)
             later = [rollout.deadline, *(step.look_at for step in steps)]
             soonest = min((at - now for at in later if at > now), default=math.inf)
@@ -136,7 +136,7 @@ class Runner:
 
     async def _advance_scheduled(self) -> float:
         services = self._services
-        found, now = await services.store.read(lambda tx: (_scheduled(tx), tx.now))
+        found, now = await services.store.read(lambda tx: (plans.scheduled(tx), tx.now))
         ours = [plan for plan in found if await self._can_send(plan)]
         self._look_at = {plan.id: self._look_at.get(plan.id, now) for plan in ours}
         for plan in ours:
@@ -183,8 +183,3 @@ def _stop_if_revoked(transaction: Transaction) -> None:
             tokens.check_not_revoked(transaction, rollout.requester, rollout.approver)
         except Refusal as refusal:
             rollouts.end(transaction, rollout, "stopped", str(refusal))
-
-
-def _scheduled(transaction: Transaction) -> list[Plan]:
-    columns = plans.plans.c
-    return plans.select(transaction, columns.state == "scheduled", columns.parent_id.is_(None))

@@ -57,6 +57,17 @@ records = sa.Table(
     *(sa.Column(name, sa.Text, nullable=name != "event") for name in _FIELDS),
     sa.Column("key_id", sa.Text, nullable=False),
     sa.Column("hash", sa.Text, nullable=False),
+    # What happened to one thing. Most records name none of these, and then cost the index nothing.
+    *(
+        sa.Index(
+            f"ix_audit_{name}",
+            name,
+            "seq",
+            sqlite_where=sa.column(name).is_not(None),
+            postgresql_where=sa.column(name).is_not(None),
+        )
+        for name in ("device", "plan_id", "room", "ticket")
+    ),
 )
 _HEAD = (
     sa.select(records.c.seq, records.c.hash, records.c.key_id)

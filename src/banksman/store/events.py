@@ -19,6 +19,10 @@ events = sa.Table(
     sa.Column("data", sa.JSON, nullable=False),
     sqlite_autoincrement=True,
 )
+_INSERT = events.insert()
+_FOLLOWING = (
+    events.select().where(events.c.seq > sa.bindparam("after")).order_by(events.c.seq).limit(BATCH)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +36,7 @@ class Event:
 
 
 def publish(transaction: Transaction, topic: str, **data: Any) -> None:
-    transaction.connection.execute(
-        events.insert(), {"at": transaction.now, "topic": topic, "data": data}
-    )
+    transaction.connection.execute(_INSERT, {"at": transaction.now, "topic": topic, "data": data})
     transaction.published = True
 
 
@@ -43,8 +45,7 @@ def last_seq(transaction: Transaction) -> int:
 
 
 def following(transaction: Transaction, after: int) -> list[Event]:
-    query = events.select().where(events.c.seq > after).order_by(events.c.seq).limit(BATCH)
-    return [Event(*row) for row in transaction.connection.execute(query)]
+    return [Event(*row) for row in transaction.connection.execute(_FOLLOWING, {"after": after})]
 
 
 def forget_old(transaction: Transaction) -> None:

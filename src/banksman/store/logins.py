@@ -16,6 +16,7 @@ rejected_logins = sa.Table(
     sa.Column("times", sa.Integer, nullable=False),
     sa.Column("until", sa.Double, nullable=False),
 )
+_BY_LOGIN = rejected_logins.select().where(rejected_logins.c.login == sa.bindparam("login"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +27,7 @@ class Rejection:
 
 
 def rejection(transaction: Transaction, login: str) -> Rejection | None:
-    query = rejected_logins.select().where(rejected_logins.c.login == login)
-    row = transaction.connection.execute(query).first()
+    row = transaction.connection.execute(_BY_LOGIN, {"login": login}).first()
     return Rejection(row.times, row.until, row.until > transaction.now) if row else None
 
 

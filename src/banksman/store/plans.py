@@ -57,6 +57,27 @@ plans = sa.Table(
 )
 _FIELDS = tuple(field.name for field in fields(Plan))
 
+# Building a statement costs more than running it, so those of every send are built once.
+_BY_ID = plans.select().where(plans.c.id == sa.bindparam("id"))
+_LATEST_SENT = (
+    plans.select()
+    .where(plans.c.target == sa.bindparam("target"), plans.c.claimed_at.is_not(None))
+    .order_by(plans.c.claimed_at.desc(), plans.c.seq.desc())
+    .limit(1)
+)
+_LATEST_SENT_OF_ACTION = _LATEST_SENT.where(
+    plans.c.action == sa.bindparam("action"), plans.c.state != "failed"
+)
+_SCHEDULED = (
+    plans.select()
+    .where(plans.c.state == "scheduled", plans.c.parent_id.is_(None))
+    .order_by(plans.c.seq.desc())
+)
+_INSERT = plans.insert()
+_UPDATE = plans.update().where(
+    plans.c.id == sa.bindparam("of_id"), plans.c.state == sa.bindparam("in_state")
+)
+
 
 def _to_row(values: dict[str, Any]) -> dict[str, Any]:
     return {
@@ -73,28 +94,34 @@ def _from_row(row: sa.RowMapping) -> Plan:
     return Plan(**values)
 
 
+def _fetch(transaction: Transaction, query: sa.Executable, **given: str) -> list[Plan]:
+    return [_from_row(row) for row in transaction.connection.execute(query, given).mappings()]
+
+
 def select(
-    transaction: Transaction,
-    *conditions: sa.ColumnElement[bool],
-    order: sa.Column[Any] = plans.c.seq,
-    limit: int | None = None,
+    transaction: Transaction, *conditions: sa.ColumnElement[bool], limit: int | None = None
 ) -> list[Plan]:
     """Newest first."""
-    query = plans.select().where(*conditions).order_by(order.desc(), plans.c.seq.desc())
-    return [_from_row(row) for row in transaction.connection.execute(query.limit(limit)).mappings()]
+    query = plans.select().where(*conditions).order_by(plans.c.seq.desc())
+    return _fetch(transaction, query.limit(limit))
 
 
 def get(transaction: Transaction, plan_id: str) -> Plan | None:
-    found = select(transaction, plans.c.id == plan_id) if plan_id.isprintable() else []
+    found = _fetch(transaction, _BY_ID, id=plan_id) if plan_id.isprintable() else []
     return found[0] if found else None
 
 
 def reread(transaction: Transaction, plan: Plan) -> Plan:
-    return select(transaction, plans.c.id == plan.id)[0]
+    return _fetch(transaction, _BY_ID, id=plan.id)[0]
 
 
 def in_states(transaction: Transaction, states: Collection[State]) -> list[Plan]:
     return select(transaction, plans.c.state.in_(states))
+
+
+def scheduled(transaction: Transaction) -> list[Plan]:
+    """Less the steps of rollouts, which take their turns in the rollout's order."""
+    return _fetch(transaction, _SCHEDULED)
 
 
 def history(
@@ -117,10 +144,10 @@ def history(
 
 
 def latest_sent(transaction: Transaction, target: str, *, action: str | None = None) -> Plan | None:
-    conditions = [plans.c.target == target, plans.c.claimed_at.is_not(None)]
-    if action is not None:
-        conditions += [plans.c.action == action, plans.c.state != "failed"]
-    found = select(transaction, *conditions, order=plans.c.claimed_at, limit=1)
+    if action is None:
+        found = _fetch(transaction, _LATEST_SENT, target=target)
+    else:
+        found = _fetch(transaction, _LATEST_SENT_OF_ACTION, target=target, action=action)
     return found[0] if found else None
 
 
@@ -181,14 +208,14 @@ def asked_at(transaction: Transaction, seconds: int, person: Person) -> list[flo
 
 def insert(transaction: Transaction, plan: Plan) -> None:
     row = _to_row({name: getattr(plan, name) for name in _FIELDS})
-    transaction.connection.execute(plans.insert(), {**row, "person": plan.requester.key})
+    transaction.connection.execute(_INSERT, {**row, "person": plan.requester.key})
     audit.append(transaction, audit_entry(plan, reason=plan.reason))
 
 
 def annotate(transaction: Transaction, plan: Plan, **values: Any) -> Plan | None:
     """Change a plan if it is still in the state that it was read in. Otherwise None."""
-    update = plans.update().where(plans.c.id == plan.id, plans.c.state == plan.state)
-    if transaction.connection.execute(update.values(_to_row(values))).rowcount != 1:
+    which = {"of_id": plan.id, "in_state": plan.state}
+    if transaction.connection.execute(_UPDATE, which | _to_row(values)).rowcount != 1:
         return None
     return replace(plan, **values)
 

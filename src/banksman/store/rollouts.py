@@ -71,11 +71,42 @@ steps = sa.Table(
     sa.Column("back_at", sa.Double),
     sa.Column("failed_before", sa.Boolean, nullable=False),
 )
-_STEPS = sa.select(*(steps.c[name] for name in Step._fields)).order_by(steps.c.position)
+
+# Building a statement costs more than running it, so those of every turn are built once.
 _ROLLOUTS = sa.select(
     *(column for column in rollouts.c if column.name != "places"),
     sa.cast(rollouts.c.places, sa.Text).label("places"),
-).order_by(rollouts.c.created_at.desc())
+).order_by(rollouts.c.created_at)
+_ACTIVE = _ROLLOUTS.where(rollouts.c.finished_at.is_(None))
+_NAMED = _ROLLOUTS.where(
+    (rollouts.c.id == sa.bindparam("id")) | (rollouts.c.plan_id == sa.bindparam("id"))
+)
+
+_OF_ROLLOUT = steps.c.rollout_id == sa.bindparam("rollout")
+_STEPS = sa.select(*(steps.c[name] for name in Step._fields)).order_by(steps.c.position)
+_UNFINISHED = _STEPS.where(steps.c.state.in_(sorted(UNFINISHED)))
+_FIRST_UNFINISHED = _UNFINISHED.where(_OF_ROLLOUT).limit(1)
+_FIRST_WAVE_TO_START = (
+    sa.select(steps.c.wave)
+    .where(
+        _OF_ROLLOUT,
+        steps.c.state == "pending",
+        steps.c.site.is_(None) | steps.c.site.not_in(sa.bindparam("closed", expanding=True)),
+    )
+    .order_by(steps.c.position)
+    .limit(1)
+    .correlate(None)
+)
+_FRONT = _UNFINISHED.where(
+    _OF_ROLLOUT,
+    steps.c.plan_id.is_not(None) | (steps.c.wave <= _FIRST_WAVE_TO_START.scalar_subquery()),
+)
+_UPDATING = _STEPS.where(steps.c.state == "updating", steps.c.give_up_at > sa.bindparam("now"))
+_STEP_OF_PLAN = _STEPS.where(steps.c.plan_id == sa.bindparam("plan"))
+_COUNTS = sa.select(steps.c.state, sa.func.count()).where(_OF_ROLLOUT).group_by(steps.c.state)
+_UPDATE_STEP = steps.update().where(
+    _OF_ROLLOUT, steps.c.position == sa.bindparam("at"), steps.c.state == sa.bindparam("in_state")
+)
 
 
 @lru_cache(maxsize=16)
@@ -84,12 +115,9 @@ def _places(stored: str) -> tuple[Place, ...]:
     return tuple(map(Place._make, json.loads(stored)))
 
 
-def _select(
-    transaction: Transaction, *conditions: sa.ColumnElement[bool], limit: int | None = None
-) -> list[Rollout]:
-    query = _ROLLOUTS.where(*conditions)
+def _rollouts(transaction: Transaction, query: sa.Executable, **given: str) -> list[Rollout]:
     found = []
-    for row in transaction.connection.execute(query.limit(limit)):
+    for row in transaction.connection.execute(query, given):
         values = row._asdict()
         values["requester"] = person_from_json(row.requester)
         values["approver"] = row.approver and person_from_json(row.approver)
@@ -101,22 +129,23 @@ def _select(
 
 def get(transaction: Transaction, wanted: str) -> Rollout | None:
     """By its own id, or by that of the plan that started it."""
-    named = (rollouts.c.id == wanted) | (rollouts.c.plan_id == wanted)
-    return next(iter(_select(transaction, named)), None) if wanted.isprintable() else None
+    found = _rollouts(transaction, _NAMED, id=wanted) if wanted.isprintable() else []
+    return found[0] if found else None
 
 
 def reread(transaction: Transaction, rollout_id: str) -> Rollout:
-    return _select(transaction, rollouts.c.id == rollout_id)[0]
+    return _rollouts(transaction, _NAMED, id=rollout_id)[0]
 
 
 def active(transaction: Transaction) -> list[Rollout]:
     """Oldest first, which is the order in which they get a site's turns."""
-    return _select(transaction, rollouts.c.finished_at.is_(None))[::-1]
+    return _rollouts(transaction, _ACTIVE)
 
 
 def kept(transaction: Transaction) -> list[Rollout]:
     """Newest first."""
-    return _select(transaction, rollouts.c.finished_at.is_(None) | ~_expired(transaction))
+    query = _ROLLOUTS.where(rollouts.c.finished_at.is_(None) | ~_expired(transaction))
+    return _rollouts(transaction, query)[::-1]
 
 
 def _expired(transaction: Transaction) -> sa.ColumnElement[bool]:
@@ -129,11 +158,8 @@ def forget_expired(transaction: Transaction) -> None:
     transaction.connection.execute(steps.delete().where(steps.c.rollout_id.in_(expired)))
 
 
-def _steps(
-    transaction: Transaction, *conditions: sa.ColumnElement[bool], limit: int | None = None
-) -> list[Step]:
-    rows = transaction.connection.execute(_STEPS.where(*conditions).limit(limit)).all()
-    return list(map(Step._make, rows))
+def _steps(transaction: Transaction, query: sa.Executable, **given: object) -> list[Step]:
+    return list(map(Step._make, transaction.connection.execute(query, given).all()))
 
 
 def steps_of(
@@ -145,41 +171,36 @@ def steps_of(
     limit: int | None = None,
 ) -> list[Step]:
     in_state = [] if state is None else [steps.c.state == state]
-    own = steps.c.rollout_id == rollout_id
-    return _steps(transaction, own, steps.c.position > after, *in_state, limit=limit)
+    query = _STEPS.where(_OF_ROLLOUT, steps.c.position > after, *in_state).limit(limit)
+    return _steps(transaction, query, rollout=rollout_id)
 
 
-def unfinished(
-    transaction: Transaction, rollout_id: str | None = None, *, limit: int | None = None
-) -> list[Step]:
-    own = [] if rollout_id is None else [steps.c.rollout_id == rollout_id]
-    return _steps(transaction, steps.c.state.in_(UNFINISHED), *own, limit=limit)
+def unfinished(transaction: Transaction) -> list[Step]:
+    """In every rollout."""
+    return _steps(transaction, _UNFINISHED)
+
+
+def first_unfinished(transaction: Transaction, rollout_id: str) -> Step | None:
+    return next(iter(_steps(transaction, _FIRST_UNFINISHED, rollout=rollout_id)), None)
 
 
 def at_the_front(transaction: Transaction, rollout_id: str, closed: Collection[str]) -> list[Step]:
     """The unfinished steps, less those behind the first wave that has one to start."""
-    own, pending = steps.c.rollout_id == rollout_id, steps.c.state == "pending"
-    site_is_open = steps.c.site.is_(None) | steps.c.site.not_in(closed)
-    first_wave = sa.select(sa.func.min(steps.c.wave)).where(own, pending, site_is_open)
-    in_reach = steps.c.wave <= first_wave.correlate(None).scalar_subquery()
-    begun = steps.c.plan_id.is_not(None)
-    return _steps(transaction, own, steps.c.state.in_(UNFINISHED), begun | in_reach)
+    return _steps(transaction, _FRONT, rollout=rollout_id, closed=list(closed))
 
 
-def updating(transaction: Transaction, *, room: str | None = None) -> list[Step]:
+def updating(transaction: Transaction) -> list[Step]:
     """In every rollout. A step whose time is up locks nothing, even if no server has said so."""
-    where = [] if room is None else [steps.c.room == room]
-    in_time = steps.c.give_up_at > transaction.now
-    return _steps(transaction, steps.c.state == "updating", in_time, *where)
+    return _steps(transaction, _UPDATING, now=transaction.now)
 
 
 def step_for(transaction: Transaction, plan_id: str) -> Step:
-    return _steps(transaction, steps.c.plan_id == plan_id)[0]
+    return _steps(transaction, _STEP_OF_PLAN, plan=plan_id)[0]
 
 
 def counts(transaction: Transaction, rollout_id: str) -> Counter[StepState]:
-    query = sa.select(steps.c.state, sa.func.count()).where(steps.c.rollout_id == rollout_id)
-    return Counter(dict(transaction.connection.execute(query.group_by(steps.c.state)).all()))
+    rows = transaction.connection.execute(_COUNTS, {"rollout": rollout_id})
+    return Counter(dict(rows.all()))
 
 
 def insert(transaction: Transaction, rollout: Rollout, its_steps: Sequence[Step]) -> None:
@@ -190,12 +211,8 @@ def insert(transaction: Transaction, rollout: Rollout, its_steps: Sequence[Step]
 
 def annotate(transaction: Transaction, step: Step, **values: Any) -> Step | None:
     """Change a step if it is still in the state that it was read in. Otherwise None."""
-    update = steps.update().where(
-        steps.c.rollout_id == step.rollout_id,
-        steps.c.position == step.position,
-        steps.c.state == step.state,
-    )
-    if transaction.connection.execute(update, values).rowcount != 1:
+    which = {"rollout": step.rollout_id, "at": step.position, "in_state": step.state}
+    if transaction.connection.execute(_UPDATE_STEP, which | values).rowcount != 1:
         return None
     changed = step._replace(**values)
     if (changed.state, changed.detail) != (step.state, step.detail):
@@ -252,12 +269,13 @@ def stop_all(transaction: Transaction, by: Caller, detail: str) -> None:
 
 def pass_deadline(transaction: Transaction, rollout: Rollout) -> None:
     skip_unsent(transaction, rollout, "The deadline came first.")
-    if not unfinished(transaction, rollout.id):
+    if first_unfinished(transaction, rollout.id) is None:
         end(transaction, rollout, "completed", None)
 
 
 def skip_unsent(transaction: Transaction, rollout: Rollout, why: str) -> None:
-    for step in _steps(transaction, steps.c.rollout_id == rollout.id, steps.c.state.in_(UNSENT)):
+    unsent = _STEPS.where(_OF_ROLLOUT, steps.c.state.in_(UNSENT))
+    for step in _steps(transaction, unsent, rollout=rollout.id):
         if step.plan_id and (plan := plans.get(transaction, step.plan_id)):
             ending: State = "expired" if plan.is_overdue(transaction.now) else "cancelled"
             plans.move(transaction, plan, ending, detail=why)
@@ -266,7 +284,9 @@ def skip_unsent(transaction: Transaction, rollout: Rollout, why: str) -> None:
 
 
 def _finish_if_idle(transaction: Transaction, rollout: Rollout) -> Rollout:
-    if rollout.state == "running" or rollout.finished_at or unfinished(transaction, rollout.id):
+    if rollout.state == "running" or rollout.finished_at:
+        return rollout
+    if first_unfinished(transaction, rollout.id) is not None:
         return rollout
     return _update(transaction, rollout, finished_at=transaction.now)
 

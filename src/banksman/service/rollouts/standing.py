@@ -74,9 +74,9 @@ def standing_of(
     steps = rollouts.steps_of(transaction, rollout.id, after=after, state=state, limit=limit)
     counts = rollouts.counts(transaction, rollout.id)
     closed = closed_sites(config, rollout, transaction.now)
-    front = rollouts.at_the_front(transaction, rollout.id, list(closed))
-    canary = rollouts.unfinished(transaction, rollout.id, limit=1)
-    known = {step.position: step for step in (*canary, *front, *steps)}
+    front = rollouts.at_the_front(transaction, rollout.id, closed)
+    canary = rollouts.first_unfinished(transaction, rollout.id)
+    known = {step.position: step for step in (canary, *front, *steps) if step}
     unfinished = [step for _, step in sorted(known.items()) if step.state in UNFINISHED]
     held = line_up(
         rollout,

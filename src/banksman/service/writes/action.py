@@ -8,7 +8,7 @@ from banksman.errors import Refusal
 from banksman.fleet import Status
 from banksman.guard.callers import Caller
 from banksman.guard.plans import Plan
-from banksman.redact import has_placeholder
+from banksman.redact.placeholders import has_placeholder
 from banksman.service.actions import NotYet, Observation, Proposal, Sent, Wish
 from banksman.service.directory import Entry
 from banksman.service.services import Services
@@ -51,7 +51,7 @@ class DeviceWrites:
         may_wait = plan is not None and when != "now"
 
         def check_not_updating(transaction: Transaction) -> None:
-            if rollouts.updating(transaction, room=entry.device.room):
+            if any(step.room == entry.device.room for step in rollouts.updating(transaction)):
                 raise _updating(entry.device.room, may_wait=may_wait)
 
         def lately(transaction: Transaction) -> tuple[float, Plan | None, Plan | None]:

@@ -40,6 +40,11 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("seq"),
     )
     op.create_index("ix_audit_at", "audit", ["at"])
+    for name in ("device", "plan_id", "room", "ticket"):
+        given = sa.column(name).is_not(None)
+        op.create_index(
+            f"ix_audit_{name}", "audit", [name, "seq"], sqlite_where=given, postgresql_where=given
+        )
     op.create_table(
         "consents",
         sa.Column("person", sa.Text(), nullable=False),
