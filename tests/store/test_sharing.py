@@ -2,6 +2,7 @@
 
 import asyncio
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -131,3 +132,18 @@ def test_a_database_that_its_user_cannot_set_up_gets_a_clear_error(connect, pg, 
 
     assert result.exit_code == 2
     assert "as the owner" in result.stderr
+
+
+async def test_an_urgent_write_does_not_wait_for_those_in_the_queue(store):
+    order = []
+
+    def slowly(_):
+        time.sleep(0.01)
+        order.append("queued")
+
+    queued = [asyncio.ensure_future(store.write(slowly, synced=False)) for _ in range(100)]
+    await queued[0]
+    await store.write(lambda _: order.append("urgent"), urgent=True)
+    await asyncio.gather(*queued)
+
+    assert order[-1] == "queued"

@@ -60,7 +60,10 @@ class Recorder:
         entries = [entry for entry, _ in batch]
         failure = None
         try:
-            await self._store.write(lambda tx: audit.append(tx, *entries), synced=False)
+            # Replies wait for this, and must not queue behind the poll or a rollout.
+            await self._store.write(
+                lambda tx: audit.append(tx, *entries), synced=False, urgent=True
+            )
         except Exception as error:
             failure = error
         for _, committed in batch:

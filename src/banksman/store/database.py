@@ -59,6 +59,7 @@ class Store:
         self._closed = threading.Event()
         self._write_lock = threading.Lock()
         self._writer = ThreadPoolExecutor(1, "store-writer")
+        self._urgent_writer = ThreadPoolExecutor(1, "store-urgent-writer")
         self._readers = ThreadPoolExecutor(4, "store-reader")
 
     def watch(self, wake: Callable[[], object]) -> None:
@@ -74,8 +75,8 @@ class Store:
 
     def close(self) -> None:
         self._closed.set()
-        self._writer.shutdown()
-        self._readers.shutdown()
+        for threads in (self._writer, self._urgent_writer, self._readers):
+            threads.shutdown()
         self.engine.dispose()
 
     @contextmanager
@@ -110,12 +111,17 @@ class Store:
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
-    async def write(self, work: Callable[[Transaction], T], *, synced: bool = True) -> T:
+    async def write(
+        self, work: Callable[[Transaction], T], *, synced: bool = True, urgent: bool = False
+    ) -> T:
+        """An `urgent` one waits for the write in progress, but not for those that are queued."""
+
         def run() -> T:
             with self.writing(synced=synced) as transaction:
                 return work(transaction)
 
-        return await asyncio.get_running_loop().run_in_executor(self._writer, run)
+        writer = self._urgent_writer if urgent else self._writer
+        return await asyncio.get_running_loop().run_in_executor(writer, run)
 
     @contextmanager
     def _connected(self) -> Iterator[sa.Connection]:

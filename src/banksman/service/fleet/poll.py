@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from banksman.config.devices import DeviceConfig
 from banksman.fleet import Device, DeviceError, ListsDevices
+from banksman.pacing import paced
 from banksman.service.fleet.readings import from_error, from_status, kept_listing
 from banksman.service.fleet.roster import own_device
 from banksman.service.fleet.snapshot import Snapshot
@@ -145,7 +146,7 @@ class Poll:
         await self._snapshot.sync()
         gone = dict.fromkeys(self._snapshot.listings.get(source.key, ()))
         seen = []
-        for number, listing in enumerate(listings):
+        async for listing in paced(listings):
             gone.pop(listing.remote_id, None)
             reading = (
                 from_status(listing.status, self._services.privacy) if listing.status else None
@@ -154,8 +155,6 @@ class Poll:
             seen.append(
                 Sighting(DeviceKey(source.key, listing.remote_id), kept_listing(listing), reading)
             )
-            if number % 250 == 0:
-                await asyncio.sleep(0)
         unread = [sighting.key for sighting in seen if sighting.reading is None]
         seen += [Sighting(DeviceKey(source.key, remote_id)) for remote_id in gone]
         await self._snapshot.record(seen, at=at, poll_seconds=source.driver.poll_seconds)

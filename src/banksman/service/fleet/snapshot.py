@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from banksman.fleet import Listing
+from banksman.pacing import paced
 from banksman.service.fleet.readings import condition, following
 from banksman.store import fleet
 from banksman.store.database import Transaction
@@ -76,7 +77,7 @@ class Snapshot:
         """Keep what was read at that time. Unless `always`, only what differs is written."""
         for start in range(0, len(seen), _ROWS_A_WRITE):
             rows, changes = [], []
-            for sighting in seen[start : start + _ROWS_A_WRITE]:
+            async for sighting in paced(seen[start : start + _ROWS_A_WRITE]):
                 row, change = self._next(sighting, at, poll_seconds)
                 if always or self._differs(row):
                     rows.append(row)
@@ -87,7 +88,6 @@ class Snapshot:
                     partial(fleet.save, seen=rows, changes=changes), synced=False
                 )
                 await self.sync()
-            await asyncio.sleep(0)
 
     def sighting(self, key: DeviceKey, reading: Reading) -> Sighting:
         """For a reading of one device, which leaves its listing as it is."""
