@@ -11,7 +11,7 @@ from banksman.fleet import ReadsSettings, SetsSetting, Setting, SettingValue
 from banksman.guard.plans import Plan
 from banksman.guard.rooms import INTERRUPTS
 from banksman.guard.values import Rule
-from banksman.redact import is_secret_name
+from banksman.redact.names import is_secret_name
 from banksman.service.actions import Observation
 from banksman.service.directory import Entry
 from banksman.service.services import Services
@@ -33,12 +33,12 @@ class SetSetting(DeviceWrite):
         services, entry, key = subject.services, subject.entry, arguments["key"]
         if key not in subject.rules.keys:
             raise Refusal("not-permitted", f"The administrator has not allowed changing {key}.")
-        value = _permitted(subject, key, arguments["value"], subject.rules.keys[key])
+        value = _permitted(subject, key, arguments["value"], Rule(subject.rules.keys[key]))
         setting = await _read(services, entry, key)
         if is_secret(setting) or not setting.editable:
             raise Refusal("not-permitted", f"{key} on {entry.id} can't be changed from here.")
         if setting.rule:
-            value = _permitted(subject, key, value, setting.rule)
+            value = _permitted(subject, key, value, _own_rule(entry, key, setting.rule))
         driver = able(entry, SetsSetting, "change its settings")
         old = _shown(services, setting.value)
         new = services.privacy.credentials.text(json.dumps(value, ensure_ascii=False))
@@ -71,13 +71,21 @@ async def _read(services: Services, entry: Entry, key: str) -> Setting:
     raise Refusal("no-such-setting", f"{entry.id} has no {key}. get_settings lists what it has.")
 
 
-def _permitted(
-    subject: Subject, key: str, value: SettingValue, schema: Mapping[str, Any]
-) -> SettingValue:
+def _own_rule(entry: Entry, key: str, schema: Mapping[str, Any]) -> Rule:
+    try:
+        return Rule(schema)
+    except ValueError:
+        raise Refusal(
+            "device-bad-reply",
+            f"{entry.id} gives a rule for {key} that is not valid JSON Schema, so no value can be "
+            "checked. Nothing was sent. Tell an administrator.",
+        ) from None
+
+
+def _permitted(subject: Subject, key: str, value: SettingValue, rule: Rule) -> SettingValue:
     """The value, typed as the rule wants it: some hosts can pass only text."""
     if isinstance(value, str) and printable(value).replace("\n", "") != value:
         raise Refusal("bad-value", "value: control and invisible characters are not allowed.")
-    rule = Rule(schema)
     for candidate in (value, _retyped(value)):
         if rule.admits(candidate):
             return candidate
