@@ -12,6 +12,7 @@ from tests.support.servers import NO, YES, Wire
 
 VERSIONS = [f"5.{number}.0" for number in range(10)]
 HABITS = ("client retry", "client disconnect", "call after the yes")
+_TRY_AGAIN = ("store-down", "store-down-in-doubt", "busy")
 _ATTEMPTS = 25
 _PATIENCE_SECONDS = 2
 
@@ -104,7 +105,7 @@ class People:
         answer = {}
         for _ in range(_ATTEMPTS):
             reply = await self._send(tool, arguments, answer)
-            if reply is None or "error" in reply or _refusal(reply) in ("store-down", "busy"):
+            if reply is None or "error" in reply or _refusal(reply) in _TRY_AGAIN:
                 await asyncio.sleep(0.2)
             elif reply.get("resultType") == "input_required":
                 answer = {"state": reply["requestState"], "answer": YES if agrees else NO}

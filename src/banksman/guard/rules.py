@@ -8,8 +8,9 @@ from typing import Any
 
 import jsonschema_rs
 
-from banksman.config.conditions import ROLE_VALUE, schema_of, state_types
+from banksman.config.conditions import ROLE_VALUE, schema_of
 from banksman.config.servers import Access, RuleConfig, ServerConfig
+from banksman.config.value_rules import state_types
 from banksman.guard.labels import EVERY_LABEL, Labels, labels_by_annotations
 
 RoleValues = Mapping[str, Collection[str]]

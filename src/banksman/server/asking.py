@@ -126,9 +126,7 @@ async def _ask(services: Services, request: Request, plan: Plan) -> Plan:
 
 def _question(services: Services, request: Request, plan: Plan) -> Json | None:
     """What this client can be asked. None leaves the routes outside the chat."""
-    capabilities = request.ctx.session.client_capabilities
-    modes = capabilities.elicitation if capabilities else None
-    if modes is None or not (request.is_modern or request.ctx.session.can_send_request):
+    if (modes := request.elicitation) is None:
         return None
     # An empty capability means forms only.
     if plan.approval == "chat" and (modes.form is not None or modes.url is None):

@@ -23,7 +23,7 @@ from banksman.config.servers import ServerConfig
 from banksman.server.assistant import RequestAssistant
 from banksman.server.changes import LISTS_CHANGED, AnnouncingServer
 from banksman.server.request import Arrival, Context, Json
-from banksman.server.results import refused
+from banksman.server.results import for_older_generation, refused
 from banksman.upstream.bridged import Bridged
 from banksman.upstream.catalogue import KINDS, Catalogue
 from banksman.upstream.faults import ServerFault
@@ -103,9 +103,7 @@ class Bridge:
             if ctx.method in CACHEABLE_METHODS:
                 result = {"ttlMs": 0, "cacheScope": "private", **result}
             return {"resultType": "complete", **result}
-        if not isinstance(result.get("structuredContent", {}), dict):
-            del result["structuredContent"]  # the older generation has only objects here
-        return result
+        return for_older_generation(result)
 
     async def _set_level(self, ctx: Context, params: types.SetLevelRequestParams) -> Json:
         self._log_level = params.level

@@ -17,9 +17,8 @@ from starlette.types import Message, Receive, Scope, Send
 from banksman.guard.callers import READ_SCOPE
 from banksman.server.challenges import lacks_scope
 from banksman.server.protocol import Protocol
-from banksman.server.request import ARRIVAL, Arrival
+from banksman.server.request import ARRIVAL, MAX_REQUEST_BYTES, Arrival
 from banksman.server.sessions import Sessions
-from banksman.server.sizes import MAX_REQUEST_BYTES
 
 MAX_OPEN_REQUESTS = 2000
 MAX_OPEN_REQUESTS_A_PERSON = 200

@@ -12,6 +12,7 @@ from banksman.service.fleet.readings import condition
 from banksman.service.fleet.snapshot import Snapshot
 from banksman.service.privacy import Privacy
 from banksman.service.services import Services
+from banksman.text import counted
 from banksman.times import iso
 
 # With ids at their longest, these keep a result within the limit on its size.
@@ -99,7 +100,7 @@ async def health_view(
             *(_group_view(privacy, group) for group in groups[:shown]),
         ],
         recovered=[_recovery_view(privacy, one) for one in recoveries[:_MAX_RECOVERIES]] or None,
-        notes=[f"{_count(n, 'device')} {why}." for why, n in left_out.items() if n] or None,
+        notes=[f"{counted(n, 'device')} {why}." for why, n in left_out.items() if n] or None,
     )
 
 
@@ -110,7 +111,7 @@ def outage_notes(outages: list[Outage]) -> list[str]:
 def _outage_summary(outage: Outage) -> str:
     state = outage.state
     effect = (
-        f"So the health of its {_count(len(outage.rows), 'device')} is unknown: they may be fine."
+        f"So the health of its {counted(len(outage.rows), 'device')} is unknown: they may be fine."
         if outage.rows
         else "So its devices can't be listed."
     )
@@ -133,7 +134,7 @@ def _outage_view(outage: Outage) -> Json:
 def _group_view(privacy: Privacy, group: Group) -> Json:
     rooms, earliest = group.rooms, group.earliest
     alone = group.members[0].device if len(group.members) == 1 else None
-    who = alone or _count(len(rooms), "room")
+    who = alone or counted(len(rooms), "room")
     since = f"since {iso(earliest.since)}{'' if earliest.since_known else ' or earlier'}"
     return present(
         cause=group.kind,
@@ -180,7 +181,3 @@ def _recovery_view(privacy: Privacy, recovery: Recovery) -> Json:
         "was": privacy.text(_words(recovery.was), 80),
         "times": recovery.times,
     }
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

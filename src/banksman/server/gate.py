@@ -16,7 +16,7 @@ from banksman.errors import Refusal
 from banksman.guard.callers import Caller, Person
 from banksman.guard.limits import Throttle
 from banksman.server.request import Arrival, Context, Request, arrival_of, is_modern
-from banksman.server.results import refused
+from banksman.server.results import STORE_DOWN_IN_DOUBT, refused
 from banksman.server.surface import Surface
 from banksman.service.services import Services
 from banksman.store import audit
@@ -144,15 +144,7 @@ class Gate:
                 logger.error("%s", error)
             self._store_was_down = True
             self._services.recorder.count("store down")
-            advice = "Try again later."
-            if plan_id := request.record.plan_id:
-                advice = (
-                    f"{plan_id} may or may not have been sent. Don't make a new plan: "
-                    "call get_plan when the store is back."
-                )
-            return Refusal(
-                "store-down", f"The store is unavailable, so calls are refused. {advice}"
-            )
+            return _store_down(request.record.plan_id)
         reference = secrets.token_hex(4)
         logger.error("Internal error (ref %s)", reference, exc_info=error)
         return Refusal(
@@ -163,6 +155,17 @@ class Gate:
 
 def client_name(services: Services, claimed: str) -> str:
     return services.privacy.credentials.text(claimed[:100])
+
+
+def _store_down(plan_id: str | None) -> Refusal:
+    cause = "The store is unavailable, so calls are refused."
+    if plan_id is None:
+        return Refusal("store-down", f"{cause} Try again later.")
+    return Refusal(
+        STORE_DOWN_IN_DOUBT,
+        f"{cause} {plan_id} may or may not have been sent. Don't make a new plan: "
+        "call get_plan when the store is back.",
+    )
 
 
 def _reply_with(refusal: Refusal, ctx: Context) -> HandlerResult:

@@ -28,8 +28,6 @@ from banksman.service.sign_in import SignIn
 from banksman.store.database import StoreUnavailable
 from banksman.store.events import Event
 
-__all__ = ["MCP_PATH", "WebApp"]
-
 _PARTING_SECONDS = 1
 """Lets a subscription whose token has expired say so itself."""
 

@@ -36,7 +36,8 @@ async def ask_for_key(
         return None
 
     link = console_link(services.config, f"/keys/{server}")
-    if answer is None and link and _opens_links(request):
+    opens_links = request.elicitation is not None and request.elicitation.url is not None
+    if answer is None and link and opens_links:
         message = f"{server} takes your own key. Enter it in Banksman's console, not in the chat."
         if request.is_modern:
             params = {"mode": "url", "message": message, "url": link}
@@ -52,12 +53,6 @@ async def ask_for_key(
             await asyncio.sleep(0.25)
     problem = f"Nothing was sent: the server {server} takes the person's own key."
     raise needs_key(services, server, problem=problem)
-
-
-def _opens_links(request: Request) -> bool:
-    session = request.ctx.session
-    modes = session.client_capabilities.elicitation if session.client_capabilities else None
-    return bool(modes and modes.url is not None and (request.is_modern or session.can_send_request))
 
 
 async def _elicit(request: Request, message: str, link: str) -> Any:

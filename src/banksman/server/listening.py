@@ -13,9 +13,10 @@ from starlette.types import ASGIApp
 
 from banksman.errors import InputError
 from banksman.guard.callers import Person
-from banksman.server.http import MCP_PATH, WebApp
+from banksman.server.http import WebApp
 from banksman.server.monitoring import Monitored
 from banksman.server.protocol import Protocol
+from banksman.service.links import MCP_PATH
 
 logger = logging.getLogger(__name__)
 

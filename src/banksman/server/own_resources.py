@@ -8,8 +8,9 @@ from banksman.guard.callers import Caller
 from banksman.server.request import Json, Request
 from banksman.server.results import as_text
 from banksman.server.surface import Surface
-from banksman.server.tools.logs import log_names, log_resource
+from banksman.server.tools.logs import log_resource
 from banksman.server.views import room_view
+from banksman.service.logs import log_names
 from banksman.service.runbooks import read_runbook, runbook_paths
 from banksman.service.services import Services
 from banksman.text import printable, shortened

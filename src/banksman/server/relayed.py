@@ -14,7 +14,7 @@ from banksman.server.held import hold, split_options
 from banksman.server.key_asking import ask_for_key
 from banksman.server.own_tools import OwnTools
 from banksman.server.request import Context, Json, Request
-from banksman.server.results import refused
+from banksman.server.results import for_older_generation, refused
 from banksman.server.subscriptions import Subscriptions
 from banksman.server.surface import Surface
 from banksman.service.gateway import calls, resources
@@ -79,9 +79,7 @@ class Relayed(Surface):
             request.record.reason = f"{fault.code}: {fault}"
             advice = "The call may or may not have taken effect. Check before you repeat it."
             return refused("outcome-unknown", f"{fault} {advice}")
-        if not request.is_modern and not isinstance(result.get("structuredContent", {}), dict):
-            result = {key: result[key] for key in result.keys() - {"structuredContent"}}
-        return result
+        return result if request.is_modern else for_older_generation(result)
 
     async def _call(self, request: Request, route: Route, given: Json) -> Json:
         gateway, caller = self._gateway, request.caller

@@ -1,18 +1,22 @@
 """One request, as handlers see it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mcp.server.context import ServerRequestContext
+from mcp_types import ElicitationCapability
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from banksman.guard.callers import ALL_SCOPES, Caller, Person
-from banksman.service.directory import Entry
-from banksman.store import audit
+
+if TYPE_CHECKING:  # the bridge uses this module too, and has no store
+    from banksman.service.directory import Entry
+    from banksman.store import audit
 
 Context = ServerRequestContext[Any, Any]
 Json = dict[str, Any]
 
+MAX_REQUEST_BYTES = 1024 * 1024
 ARRIVAL = "banksman.arrival"
 """Where an `Arrival` is kept in the ASGI scope."""
 
@@ -46,7 +50,7 @@ class Request:
     ctx: Context
     caller: Caller
     arrival: Arrival
-    record: audit.Entry
+    record: "audit.Entry"
     """Its audit record. Handlers add what they learn, and it is committed before the reply."""
     labels: set[str] = field(default_factory=set)
     """What the reply shows the assistant: `private` data, `untrusted` content."""
@@ -56,11 +60,19 @@ class Request:
         return is_modern(self.ctx)
 
     @property
+    def elicitation(self) -> ElicitationCapability | None:
+        """How the client can put a question to its person during this request, if it can."""
+        session = self.ctx.session
+        if session.client_capabilities is None or not (self.is_modern or session.can_send_request):
+            return None
+        return session.client_capabilities.elicitation
+
+    @property
     def params(self) -> Json:
         """As on the wire, but with `requestState` unsealed."""
         return dict(self.ctx.params or {})
 
-    def concerns(self, entry: Entry) -> None:
+    def concerns(self, entry: "Entry") -> None:
         self.record.device, self.record.room = entry.id, entry.device.room
         self.record.site = entry.device.site
 

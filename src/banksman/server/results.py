@@ -7,6 +7,8 @@ from banksman.server.request import Json
 
 MAX_CHARACTERS = 30_000
 REFUSAL_META = "banksman/refusal"
+STORE_DOWN_IN_DOUBT = "store-down-in-doubt"
+"""The refusal's code when the store went down around a plan that may have been sent."""
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
@@ -22,6 +24,13 @@ def present(**fields: Any) -> Json:
 def structured(value: Json, *, links: list[Json] | None = None, is_error: bool = False) -> Json:
     content = [{"type": "text", "text": as_text(value)}, *(links or ())]
     return {"content": content, "structuredContent": value, "isError": is_error}
+
+
+def for_older_generation(result: Json) -> Json:
+    """Its `structuredContent` can only be an object. The text says the same."""
+    if isinstance(result.get("structuredContent", {}), dict):
+        return result
+    return {key: value for key, value in result.items() if key != "structuredContent"}
 
 
 def refused(code: str, message: str) -> Json:

@@ -17,8 +17,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 
 from banksman.guard.callers import Person
-from banksman.server.request import Arrival, Json
-from banksman.server.sizes import MAX_REQUEST_BYTES
+from banksman.server.request import MAX_REQUEST_BYTES, Arrival, Json
 
 Incoming = SessionMessage | Exception
 _DRAIN_SECONDS = 3  # hosts kill a server about four seconds after they close its input
@@ -56,21 +55,25 @@ class Conversation:
         # `server/discover` with `initialize`, so each opening discovery gets a server of its own.
         async for message in messages:
             if _method(message) != "server/discover":
-                await self._serve(_chained(message, messages))
+                await self._serve(_chained(message, messages), drain=_DRAIN_SECONDS)
                 return
-            await self._serve(_chained(message, None))
+            await self._serve(_chained(message, None), drain=None)
 
-    async def _serve(self, messages: AsyncIterator[Incoming]) -> None:
+    async def _serve(self, messages: AsyncIterator[Incoming], *, drain: float | None) -> None:
+        """`drain` is how long answers are waited for after the last of `messages`."""
         server = self._protocol.server
         to_server, server_in = anyio.create_memory_object_stream[Incoming]()
         server_out, from_server = anyio.create_memory_object_stream[SessionMessage]()
         async with anyio.create_task_group() as group:
-            group.start_soon(self._pass_in, messages, to_server)
+            group.start_soon(self._pass_in, messages, to_server, drain)
             group.start_soon(self._pass_out, from_server)
             await server.run(server_in, server_out, server.create_initialization_options())
 
     async def _pass_in(
-        self, messages: AsyncIterator[Incoming], to_server: MemoryObjectSendStream[Incoming]
+        self,
+        messages: AsyncIterator[Incoming],
+        to_server: MemoryObjectSendStream[Incoming],
+        drain: float | None,
     ) -> None:
         with to_server:
             async for item in messages:
@@ -86,7 +89,7 @@ class Conversation:
                         self._unanswered.pop(_params(item).get("requestId", ""), None)
                 metadata = ServerMessageMetadata(request_context=arrival)
                 await to_server.send(SessionMessage(message, metadata))
-            with anyio.move_on_after(_DRAIN_SECONDS):
+            with anyio.move_on_after(drain):
                 while self._unanswered:
                     await anyio.sleep(0.01)
 

@@ -56,7 +56,7 @@ _WORST_FIRST = ("critical", "error", "warning", "info")
 def status_view(services: Services, entry: Entry, status: Status) -> Json:
     privacy = services.privacy
     faults = sorted(status.faults, key=lambda fault: _WORST_FIRST.index(fault.level))
-    answers = status.health != "offline"
+    last_seen = status.last_seen or (None if status.health == "offline" else time.time())
     return present(
         device_id=entry.id,
         health=status.health,
@@ -77,11 +77,7 @@ def status_view(services: Services, entry: Entry, status: Status) -> Json:
             )
             for fault in faults[:_MAX_FAULTS]
         ],
-        last_seen=iso(status.last_seen)
-        if status.last_seen
-        else iso(time.time())
-        if answers
-        else None,
+        last_seen=iso(last_seen) if last_seen else None,
     )
 
 

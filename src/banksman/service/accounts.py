@@ -1,6 +1,5 @@
 """Whose account a remote server is used with, and which of their clients may use it."""
 
-import shlex
 from contextlib import aclosing, suppress
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from banksman.config.root import Config
 from banksman.config.servers import ServerConfig
 from banksman.errors import BanksmanError
 from banksman.guard.callers import LOCAL_ISSUER, Caller, Person
-from banksman.service.links import console_link
+from banksman.service.links import at_a_terminal, console_link
 from banksman.service.services import Services
 from banksman.store import audit, grants
 from banksman.store.database import Store, Transaction
@@ -56,8 +55,7 @@ def auth_for(services: Services, name: str, holder: Holder | None) -> httpx2.Aut
 def sign_in_of(config: Config, store: Store, name: str, person: Person) -> SignIn:
     console = None
     if person.issuer == LOCAL_ISSUER:
-        command = shlex.join(["banksman", "login", name, "--config", str(config.path)])
-        advice = f"The person signs in at their own terminal (never run this for them): `{command}`"
+        advice = f"The person signs in {at_a_terminal(config, 'login', name)}"
     else:
         console = console_link(config, PAGE)
         advice = f"The person signs in {_in_console(config)}"

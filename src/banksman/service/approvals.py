@@ -48,7 +48,7 @@ def _check_open_questions(transaction: Transaction, plan: Plan, limits: LimitsCo
         raise Refusal(
             "too-many-questions",
             f"{unanswered} of your plans already await approval, which is the limit. "
-            "Wait for an answer, or withdraw one with cancel_plan.",
+            "Wait for an answer, or cancel one with cancel_plan.",
         )
 
 

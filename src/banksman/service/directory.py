@@ -141,7 +141,7 @@ class Directory:
             for fleet in self.fleets
         )
 
-    async def paired(self, entry: Entry, status: Status) -> list[Entry | None]:
+    def paired(self, entry: Entry, status: Status) -> list[Entry | None]:
         """The devices that restart with this one. None stands for one that we don't know."""
         by_key = self.roster.by_key
         return [by_key.get(entry.key._replace(remote_id=other)) for other in status.paired_with]

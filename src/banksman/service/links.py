@@ -1,9 +1,8 @@
 """Where the server is, and where a person acts outside the chat. No link is a credential."""
 
-import shlex
-
 from banksman.config.root import Config
 from banksman.guard.plans import Plan
+from banksman.text import command_line
 
 MCP_PATH = "/mcp"
 CONSOLE_PATH = "/console"
@@ -30,15 +29,18 @@ def where_to_approve(config: Config, plan: Plan) -> str:
         return f"{who} approves it at {link}"
     if config.auth:
         return "It takes the console, which an administrator has yet to set up (auth.console)."
-    return f"{who} approves it {_at_a_terminal(config, 'approve', plan.id)}"
+    return f"{who} approves it {at_a_terminal(config, 'approve', plan.id)}"
 
 
 def where_to_enter_key(config: Config, server: str) -> str:
     if link := console_link(config, f"/keys/{server}"):
         return f"at {link}"
-    return f"under Keys in the console, which they open {_at_a_terminal(config, 'console')}"
+    return f"under Keys in the console, which they open {at_a_terminal(config, 'console')}"
 
 
-def _at_a_terminal(config: Config, *words: str) -> str:
-    command = shlex.join(["banksman", *words, "--config", str(config.path)])
-    return f"in their own terminal (never run this for them): `{command}`"
+def terminal_command(config: Config, *words: str) -> str:
+    return command_line("banksman", *words, "--config", str(config.path))
+
+
+def at_a_terminal(config: Config, *words: str) -> str:
+    return f"in their own terminal (never run this for them): `{terminal_command(config, *words)}`"

@@ -21,7 +21,7 @@ _HEADLINES = {
     "failed": "A change failed",
     "unknown": "A change may or may not have taken effect",
     "declined": "A change was declined",
-    "cancelled": "A change was withdrawn",
+    "cancelled": "A change was cancelled",
     "expired": "A change expired unsent",
     "stale": "A change went stale unsent",
     "rollout_completed": "A rollout has ended",

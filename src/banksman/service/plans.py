@@ -1,4 +1,4 @@
-"""Finding, watching and withdrawing plans, and ending those whose time is up."""
+"""Finding, watching and cancelling plans, and ending those whose time is up."""
 
 import asyncio
 from collections.abc import Collection
@@ -96,11 +96,11 @@ async def history(
 async def cancel(services: Services, caller: Caller, plan_id: str) -> Plan:
     found = await find(services, caller, plan_id, own=True)
 
-    def withdraw(transaction: Transaction) -> Plan:
+    def end(transaction: Transaction) -> Plan:
         plan = plans.reread(transaction, found)
         if plan.state not in OPEN:
             return plan
-        detail = f"{caller.person} withdrew it."
+        detail = f"{caller.person} cancelled it."
         return plans.move(transaction, plan, "cancelled", by=caller, detail=detail) or plan
 
-    return await services.store.write(withdraw)
+    return await services.store.write(end)

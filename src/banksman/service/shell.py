@@ -14,7 +14,7 @@ from banksman.fleet import Applied, Failed
 from banksman.guard.callers import Caller
 from banksman.guard.labels import leak_risk
 from banksman.guard.plans import Plan
-from banksman.redact import has_placeholder
+from banksman.redact.placeholders import has_placeholder
 from banksman.sandbox import SandboxUnavailable, contained
 from banksman.service.actions import Observation, Proposal, Sent, Wish
 from banksman.service.gateway.memory import Memory

@@ -9,6 +9,7 @@ from banksman.guard.callers import Place
 from banksman.guard.waiting import Patience
 from banksman.service.rollouts.selection import Selection
 from banksman.service.writes.timing import server_reminder
+from banksman.text import counted
 
 _NUMBERS = re.compile(r"\d{1,6}(?:\.\d{1,6}\b){1,5}")
 
@@ -25,9 +26,9 @@ def summary(
     sites = (config.sites.get(place.site or "") for place in places)
     until = " / ".join(dict.fromkeys(windows.site_time(site, deadline) for site in sites))
     count, later = len(selection.changing), len(selection.waves) - 1
-    waves = f", then {_counted(later, 'wave')}" if later else ""
+    waves = f", then {counted(later, 'wave')}" if later else ""
     sentences = [
-        f"Update {_counted(count, 'device')} to {version}, until {until}: "
+        f"Update {counted(count, 'device')} to {version}, until {until}: "
         f"the canary {selection.waves[0][0]}{waves}."
     ]
     if selection.up_to_date:
@@ -52,7 +53,7 @@ def question(config: Config, selection: Selection, summary: str, patience: Patie
     terms = [
         f"Each device restarts, at most {pace.per_site} at a time per site.",
         *_conditions(patience),
-        f"It halts if the canary fails, or after {_counted(pace.halt_after, 'failure')}.",
+        f"It halts if the canary fails, or after {counted(pace.halt_after, 'failure')}.",
         "There is no rollback.",
         *server_reminder(config),
     ]
@@ -74,7 +75,3 @@ def _conditions(patience: Patience) -> list[str]:
         if states := [state for state, given in cells.items() if given == response]:
             sentences.append(f"A room that is {' or '.join(states)} {fate}.")
     return sentences
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -29,7 +29,7 @@ class Survey:
         if directory.may_have_unlisted_mates(entry):
             calls.append("unknown")
         if with_paired and isinstance(reading, Status) and reading.paired_with:
-            paired = await directory.paired(entry, reading)
+            paired = directory.paired(entry, reading)
             calls += await _call_states(self.services, filter(None, paired))
             if None in paired:
                 calls.append("unknown")
