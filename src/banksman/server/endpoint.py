@@ -19,6 +19,7 @@ from banksman.server.challenges import lacks_scope
 from banksman.server.protocol import Protocol
 from banksman.server.request import ARRIVAL, MAX_REQUEST_BYTES, Arrival
 from banksman.server.sessions import Sessions
+from banksman.server.turnstile import Turnstile
 
 MAX_OPEN_REQUESTS = 2000
 MAX_OPEN_REQUESTS_A_PERSON = 200
@@ -30,6 +31,7 @@ class Endpoint:
         self._protocol = protocol
         self._open: Counter[str] = Counter()
         self._open_in_all = 0
+        self._turnstile = Turnstile()
         # Plain JSON costs half as much as an event stream, but carries no progress or question.
         self._streaming = StreamableHTTPSessionManager(protocol.server)
         self._plain = StreamableHTTPSessionManager(protocol.server, json_response=True)
@@ -44,11 +46,13 @@ class Endpoint:
         person = arrival.person.key
         if overload := self._overload(person):
             self._protocol.services.recorder.count(f"throttled ({arrival.person})")
+            await self._turnstile.enter("refused")  # a flood retries at once, and that costs too
             await overload(scope, receive, send)
             return
         self._open[person] += 1
         self._open_in_all += 1
         try:
+            await self._turnstile.enter(person)
             await self._serve(arrival, scope, receive, send)
         finally:
             self._open_in_all -= 1
