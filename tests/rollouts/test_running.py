@@ -121,7 +121,8 @@ async def test_an_administrator_can_rule_otherwise_on_calls(sim, configure, ruli
         status = await desk.finished(await desk.start(LONDON[:2]))
 
     assert status["states"]["room-6"] == state
-    assert "A room that is in a call is " in desk.human.questions[0]
+    fate = {"done": "updated anyway", "skipped": "skipped"}[state]
+    assert f"A room is {fate} if it is in a call." in desk.human.questions[0]
 
 
 @pytest.mark.parametrize(

@@ -29,13 +29,13 @@ def where_to_approve(config: Config, plan: Plan) -> str:
         return f"{who} approves it at {link}"
     if config.auth:
         return "It takes the console, which an administrator has yet to set up (auth.console)."
-    return f"{who} approves it {at_a_terminal(config, 'approve', plan.id)}"
+    return f"{who} approves it {at_a_terminal(config, 'approve', plan.id)}."
 
 
 def where_to_enter_key(config: Config, server: str) -> str:
     if link := console_link(config, f"/keys/{server}"):
         return f"at {link}"
-    return f"under Keys in the console, which they open {at_a_terminal(config, 'console')}"
+    return f"under Keys in the console, which they open {at_a_terminal(config, 'console')}."
 
 
 def terminal_command(config: Config, *words: str) -> str:

@@ -62,9 +62,9 @@ def question(config: Config, selection: Selection, summary: str, patience: Patie
 
 def _conditions(patience: Patience) -> list[str]:
     cells = {
-        "in a call": patience.in_call,
-        "of unknown call state": patience.call_unknown,
-        "outside its maintenance window": patience.outside_window,
+        "it is in a call": patience.in_call,
+        "its call state is unknown": patience.call_unknown,
+        "its maintenance window is closed": patience.outside_window,
     }
     sentences = []
     for response, fate in (
@@ -73,5 +73,5 @@ def _conditions(patience: Patience) -> list[str]:
         ("go", "is updated anyway"),
     ):
         if states := [state for state, given in cells.items() if given == response]:
-            sentences.append(f"A room that is {' or '.join(states)} {fate}.")
+            sentences.append(f"A room {fate} if {', or if '.join(states)}.")
     return sentences
