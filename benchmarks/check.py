@@ -1,9 +1,5 @@
-"""How long `lint` and `check` take as whole commands, beside Python starting and doing nothing.
+"""How long `lint` and `check` take as whole commands, beside Python starting and doing nothing."""
 
-python benchmarks/check.py [--quick]
-"""
-
-import argparse
 import json
 import shutil
 import subprocess
@@ -11,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from benchmarks.harness import is_quick
 
 ROOT = Path(__file__).parents[1]
 REAL_TOOLS = ROOT.parent / "shared" / "data" / "tools"
@@ -47,9 +45,7 @@ def commit(root):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="only see that it runs")
-    runs, files = (1, 500) if parser.parse_args().quick else (5, 50_000)
+    runs, files = (1, 500) if is_quick(__doc__) else (5, 50_000)
     idle = best_of(runs, "-c", "pass")
     print(f"{'python -c pass':44} {idle:5.2f} s")
 

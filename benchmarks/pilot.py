@@ -1,6 +1,5 @@
 """`banksman pilot prs` on a large export, beside the cost of only parsing that export."""
 
-import argparse
 import json
 import random
 import subprocess
@@ -9,6 +8,8 @@ import tempfile
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+from benchmarks.harness import is_quick
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
 AUTHORS = 400
@@ -45,9 +46,7 @@ def timed(arguments: list[str], folder: Path) -> tuple[float, bytes]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="a small export, as a smoke test")
-    count = 2_000 if parser.parse_args().quick else 100_000
+    count = 2_000 if is_quick(__doc__) else 100_000
 
     chance = random.Random(0)
     teams = [f"user-{n},{'pilot' if n % 2 else 'comparison'}" for n in range(AUTHORS)]
