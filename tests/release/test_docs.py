@@ -1,4 +1,7 @@
-"""The docs stay true: references are current, examples load, commands and links exist."""
+"""The docs stay true: references are current, and what they name exists.
+
+tests/docs runs their examples.
+"""
 
 import re
 import shlex
@@ -6,23 +9,16 @@ import shlex
 import click
 import pytest
 
-from banksman.config.load import load_config
+from tests.docs.examples import EXAMPLES, PAGES
 from tests.references import GENERATORS, pages_of
 from tests.references.commands import every_command
 from tests.support.needs import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-COMMAND_LINE = re.compile(r"(?m)(?:^ *|[$|&] |[/(]|=\S+ )(banksman [a-z][^|>;&#)\n]*)")
+COMMAND_LINE = re.compile(r"(?:^|[|&] |[/(]|=\S+ )(banksman [a-z][^|>;&#)\n]*)")
 
 
-def blocks(opening):
-    return [
-        pytest.param(body, id=f"{page.name}:{number}")
-        for page in PAGES
-        for number, body in enumerate(
-            re.findall(rf"(?ms)^```(?:{opening})\n(.*?)^```", page.read_text())
-        )
-    ]
+def prose_of(page):
+    return re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text())
 
 
 @pytest.mark.parametrize("generator", GENERATORS)
@@ -31,29 +27,16 @@ def test_generated_pages_are_current(generator):
         assert (ROOT / path).read_text() == text, f"{path} is out of date: run `make docs`"
 
 
-@pytest.mark.parametrize("example", blocks(r"yaml title=banksman\.yaml"))
-def test_configuration_examples_load(example, tmp_path, monkeypatch):
-    for name in re.findall(r"\$\{(\w+)\}", example):
-        monkeypatch.setenv(name, "https://hooks.example.com/x" if "URL" in name else "x" * 32)
-    for inventory in re.findall(r"(?m)^inventory: (\S+)", example):
-        (tmp_path / inventory).write_text("id,driver,url\nx,pjlink,pjlink://x.example.com\n")
-    for folder in re.findall(r"(?m)^runbooks: (\S+)", example):
-        (tmp_path / folder).mkdir()
-    (tmp_path / "banksman.yaml").write_text(example)
-
-    assert load_config(tmp_path / "banksman.yaml").model_fields_set
-
-
 def test_every_command_line_in_the_docs_names_a_real_command_and_real_options():
     commands = {context.command_path: context.command for context in every_command()}
-    lines = [
-        line
-        for block in blocks("sh|bash|console")
-        for line in COMMAND_LINE.findall(block.values[0].replace("\\\n", " "))
-    ]
+    typed = [command.line for example in EXAMPLES for command in example.commands]
+    quoted = [span for page in PAGES for span in re.findall(r"`([^`\n]+)`", prose_of(page))]
+    lines = [line for text in typed + quoted for line in COMMAND_LINE.findall(text)]
 
     assert len(lines) > 30
     for line in lines:
+        if any(path.startswith(f"{line} ") for path in commands):
+            continue  # a group, such as `banksman pilot`
         words = shlex.split(line) if line.count('"') % 2 == 0 else line.split()
         command = commands.get(" ".join(words[:3])) or commands.get(" ".join(words[:2]))
         assert command is not None, line
@@ -65,7 +48,7 @@ def test_every_command_line_in_the_docs_names_a_real_command_and_real_options():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"(?ms)^```.*?^```|`[^`\n]*`", "", page.read_text())
+    prose = re.sub(r"`[^`\n]*`", "", prose_of(page))
     for target, _, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(#([^)]*))?\)", prose):
         linked = page.parent / target if target else page
         assert linked.exists(), target
@@ -79,5 +62,19 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
+    pages = [page.relative_to(ROOT).as_posix() for page in (ROOT / "docs").rglob("*.md")]
 
-    assert [page.name for page in PAGES[1:] if str(page.relative_to(ROOT)) not in readme] == []
+    assert [page for page in pages if page not in readme] == []
+
+
+def test_each_promise_names_its_limits_and_tests_that_exist():
+    promises = re.findall(r"(?ms)^### \d.*?(?=^#)", (ROOT / "docs" / "security.md").read_text())
+    suite = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
+
+    assert len(promises) == 8
+    for promise in promises:
+        tests = re.findall(r"`(test\S+)`", promise.partition("**Tests:**")[2])
+        assert "**Defends against**" in promise and "**Doesn't defend against**" in promise
+        assert tests, promise
+        for name in tests:
+            assert (ROOT / name).is_file() or f"def {name}(" in suite, name
