@@ -21,6 +21,7 @@ _LABEL = lazily(
     r"""([\w .-]{1,100}+)(?:["']?,?|</key>)\s*\Z"""
 )
 _LABELLED_VALUE = lazily(r"""(?i)\A\s*+(?:"?value"?:|<(?:string|data|integer)>)""")
+_OTHER_FIELD = lazily(r"""(?i)\A([ \t]*+)"?(?!(?:name|key)"?:)[\w-]++"?:""")
 # The base64 that ends a line, behind whatever a logger put first and before what source code adds.
 _KEY_LINE = lazily(
     r"""(?<![\w+/=-])([A-Za-z0-9+/]++={0,2})(?:\\[rn]|\x1b\[\d*m|["',;+\\\s])*+(?:-{4,5} ?END|\Z)"""
@@ -76,16 +77,20 @@ class _Indented:
 
 
 class _Labelled:
-    """The line after a label. A form's value is bare, and comes after an empty line."""
+    """The value below a label. A form's is bare, and comes after an empty line."""
 
-    def __init__(self, *, is_bare: bool) -> None:
-        self.is_bare, self.is_over = is_bare, False
+    def __init__(self, indent: int, *, is_bare: bool) -> None:
+        self.indent, self.is_bare, self.is_over = indent, is_bare, False
 
     def read(self, line: str) -> list[Finding] | None:
-        if self.is_over or not (self.is_bare or _LABELLED_VALUE().match(line)):
+        if self.is_over:
             return None
-        self.is_over = True
-        return _item(line)
+        if self.is_bare or _LABELLED_VALUE().match(line):
+            self.is_over = True
+            return _item(line)
+        # The same object's other fields, such as its type, may come between.
+        field = _OTHER_FIELD().match(line)
+        return [] if field and len(field[1]) == self.indent else None
 
 
 def _item(line: str) -> list[Finding]:
@@ -115,5 +120,5 @@ def opened_by(line: str) -> Block | None:
     if field and is_secret_name(field[2]):
         return _Indented(len(field[1]), is_verbatim=bool(re.match(r".?:\s*[|>]", field[3])))
     if (label := _LABEL().match(line)) and is_secret_name(label[1]):
-        return _Labelled(is_bare="form-data" in line)
+        return _Labelled(len(line) - len(line.lstrip(" \t-")), is_bare="form-data" in line)
     return None

@@ -97,7 +97,8 @@ def whole_value(name: str, value: str) -> Finding | None:
 def _is_secret(name: str, value: str) -> bool:
     ending = name.lower()
     if ending.endswith("pin"):  # also a leg of a chip, and a certificate's hash
-        return len(value) >= 4 and value.rstrip("#").replace(" ", "").isdigit()
+        digits = value.rstrip("#").replace(" ", "").removesuffix(".0")  # a spreadsheet's number
+        return len(digits) >= 4 and digits.isdigit()
     if ending.endswith(("pass", "token", "cookie", "code")) and re.fullmatch(r"-?\d{1,3}", value):
         return False
     if _NO_SECRET().match(f"{name}={value[:40]}"):
