@@ -174,6 +174,7 @@ def test_an_ambiguous_date_asks_which_and_takes_the_answer(run):
         ('{"message": "Bad credentials"}', "an error from the API: Bad credentials"),
         ("[" * 100_000, "nested too deeply"),
         ("[[1, 2]]", "Expected a list of pull requests"),
+        ("\n", "This file is empty"),
         ("[]", "no merged request from the pilot group before"),
         ("author,created,merged\na,2026-01-01,soon\n", "export:2: 'soon' is not a date"),
         ('[{"author": "a", "createdAt": "May", "mergedAt": null}]', "Request 1: 'May' is not"),
@@ -208,6 +209,20 @@ def test_teams_may_go_by_their_own_names(run):
 
     assert run(*PRS, "--treated", "rooms", "--json") == clean
     assert "No row has the team 'roms'" in run(*PRS, "--treated", "roms", exit_code=2)
+
+
+def test_a_json_file_that_starts_with_something_else_is_not_taken_for_a_table(run):
+    save("prs.json", "Welcome to GitHub CLI!\n" + as_json(gh))
+
+    assert "prs.json:1: This is not valid JSON" in run(*PRS, "prs.json", exit_code=2)
+
+
+def test_an_account_may_be_pasted_with_invisible_characters(run):
+    clean = run(*PRS, "--json")
+    rows = [f"\u200b{author}\u200e,{group}\n" for author, group in demo.TEAMS.items()]
+    save("teams.csv", "author,group\n" + "".join(rows))
+
+    assert run(*PRS, "--json") == clean
 
 
 def test_no_report_names_a_person(run):

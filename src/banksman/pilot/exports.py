@@ -12,7 +12,7 @@ from banksman.errors import InputError
 from banksman.files import read_text
 from banksman.pilot.values import DateOrder, DateReader, is_blank, read_count
 from banksman.tables import MissingColumns, parse_table
-from banksman.text import shortened
+from banksman.text import printable, shortened
 
 MAX_BYTES = 500_000_000
 GITHUB_COMMAND = (
@@ -41,12 +41,8 @@ _PATHS = {
 _HEADINGS = {
     "author": ["author login", "author username", "user login", "login", "username", "user"],
     "created_at": [
-        "created at utc",
-        "created",
-        "created on",
-        "created date",
-        "opened at",
-        "opened",
+        *("created at utc", "created", "created on", "created date"),
+        *("opened at", "opened"),
     ],
     "merged_at": ["merged at utc", "merged on", "merged date", "merge date", "merged"],
     "closed_at": ["closed at utc", "closed on", "closed date"],
@@ -104,14 +100,16 @@ class _Record:
 
 
 def account_name(text: str) -> str:
-    return text.removeprefix("@").casefold()
+    return printable(text).removeprefix("@").casefold()
 
 
 def read_exports(paths: Sequence[Path], order: DateOrder | None = None) -> Export:
     export = Export()
     for path in paths:
         text = read_text(path, max_bytes=MAX_BYTES)
-        is_json = bool(_JSON_START.match(text))
+        if not text.strip():
+            raise InputError("This file is empty. Did the command that wrote it fail?", file=path)
+        is_json = path.suffix.lower() == ".json" or bool(_JSON_START.match(text))
         records = _json_records(text, path) if is_json else _table_records(text, path)
         if records and not any(record.fields.get("created_at") for record in records):
             raise _lacks(["created_at"], path)
