@@ -1,9 +1,11 @@
 import pytest
 from sqlalchemy import make_url
 
+from banksman.config.keys import load_keys
 from banksman.config.load import build_config, config_error, load_config, variables_needed
 from banksman.config.sources import connection
 from banksman.errors import InputError
+from banksman.files import write_private
 
 SECRET = "tulip" + "-7731"
 WHOLE = """\
@@ -53,6 +55,25 @@ def test_paths_follow_the_file_and_not_the_working_directory(tmp_path, monkeypat
     assert config.fleets["neat"].profile == "neat-pulse"
 
 
+def test_a_name_that_starts_with_a_tilde_but_is_nobodys_home_is_a_plain_name(load, tmp_path):
+    config = load("""
+        store: sqlite:///~rooms.db
+        fleets: {a: {driver: rest, profile: ~acme.yaml, ca_file: ~ca.pem}}
+    """)
+
+    assert make_url(config.store).database == (tmp_path / "~rooms.db").as_posix()
+    assert config.fleets["a"].profile == str(tmp_path / "~acme.yaml")
+    assert config.fleets["a"].ca_file == tmp_path / "~ca.pem"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_key_file_reads_the_same_however_it_was_saved(tmp_path, monkeypatch, encoding):
+    monkeypatch.delenv("BANKSMAN_KEY", raising=False)
+    write_private(tmp_path / "banksman.key", f"{'a1' * 32}\r\n".encode(encoding))
+
+    assert load_keys(tmp_path).ring == ("a1" * 32,)
+
+
 def test_named_credentials_reach_devices_and_ports(load):
     device = load(WHOLE).devices[0]
 
@@ -99,6 +120,12 @@ def test_a_variable_without_a_value_is_an_error(refusal, monkeypatch, value, wor
     assert error.line == 6
     assert "ROOMOS_PASSWORD" in error.message
     assert words in error.message
+
+
+def test_an_option_that_would_be_another_as_a_number_stays_as_typed(load):
+    config = load("fleets: {a: {driver: rest, options: {org: 12e3, api: 1.10, n: 7, gain: 0.5}}}")
+
+    assert config.fleets["a"].options == {"org": "12e3", "api": "1.10", "n": 7, "gain": 0.5}
 
 
 def test_two_dollars_give_a_plain_one(load):
@@ -195,10 +222,19 @@ DEVICE = "devices:\n  - id: a\n    driver: roomos\n"
         ("writes:\n  start_firmware_rollout: {approval: none}", 2, "always needs a yes"),
         ("writes:\n  set_volume: {approval: maybe}", 2, "'second_person'"),
         ("writes:\n  set_volume: {ticket: '('}", 2, "regular expression"),
+        ("writes:\n  set_volume:\n    ticket: #[0-9]+", 3, "Text after # is a comment"),
+        ("```yaml\nwrites: {}\n```", 1, "copied from Markdown"),
+        (DEVICE + "    timeout: 2,5", 4, "such as 10 or 2.5"),
         ("writes:\n  set_setting:", 2, "under `keys:`"),
         ("writes:\n  set_setting:\n    keys:\n      A: {type: text}", 4, "JSON Schema"),
         ("writes:\n  set_setting:\n    keys:\n      A: {maxlength: 5}", 4, "`maxLength`"),
         ("writes:\n  set_setting:\n    keys:\n      A: {$ref: a.json}", 4, "in place"),
+        ("writes:\n  set_setting:\n    keys:\n      A: {anyOf: [{maximun: 5}]}", 4, "`maximum`"),
+        ("writes:\n  set_setting:\n    keys:\n      A: {not: {$ref: a.json}}", 4, "in place"),
+        ("writes:\n  set_setting:\n    keys:\n      A: {format: ipv4}", 4, "can't be used"),
+        ("writes:\n  set_setting:\n    keys:\n      A: {pattern: '(?a)b'}", 4, "JSON Schema"),
+        ("servers:\n  a: {url: 'https://example.com:port/mcp'}", 2, "an address such as"),
+        ("chat:\n  base_url: 'http://'", 2, "an address such as"),
         ("writes:\n  set_setting:\n    keys:\n      SNMP.CommunityName: {}", 4, "is a secret"),
         ("roles:\n  support: {servers: [slack]}", 2, "not under `servers:`"),
         (

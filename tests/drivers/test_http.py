@@ -7,6 +7,7 @@ from email.utils import format_datetime
 
 import pytest
 
+from banksman.config.fingerprints import parse_fingerprint
 from banksman.drivers.http import (
     DEFAULT_RETRY_AFTER,
     MAX_REPLY_BYTES,
@@ -88,7 +89,7 @@ async def test_the_fetched_fingerprint_is_a_pin_however_it_is_pasted(secure, cer
         f"sha256 Fingerprint={shown}",
     ]
     for spelling in spellings:
-        client = HttpClient(secure.connection(fingerprint=spelling))
+        client = HttpClient(secure.connection(fingerprint=parse_fingerprint(spelling)))
         assert (await client.read("GET", "/")).status == 200
 
 
@@ -119,7 +120,6 @@ async def test_https_to_a_plain_port_is_named():
         ({"url": "https://127.0.0.1:99999"}, "url must be"),
         ({"url": "https://room 1"}, "url must be"),
         ({"url": "https://admin:sesame@127.0.0.1"}, "must not hold a login"),
-        ({"fingerprint": "ab" * 20}, "64 hex digits"),
         ({"url": "http://127.0.0.1", "fingerprint": "ab" * 32}, "https"),
     ],
 )

@@ -91,7 +91,7 @@ async def test_volume_zero_is_sent_as_a_bare_number(studio, driver):
 
 async def test_a_refusal_inside_http_200_has_failed(studio, driver):
     assert await driver.set_setting(DEVICE, "no.such.key", "x") == Failed(
-        "The device refused: NOTFOUND"
+        "The device rejected the change. It said: NOTFOUND"
     )
     studio.after_write = as_json({"success": False})
     assert isinstance(await driver.reboot(DEVICE), Failed)

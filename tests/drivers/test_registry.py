@@ -58,15 +58,17 @@ def test_a_package_that_cannot_load_is_named_and_cannot_replace_ours(tmp_path, m
 @pytest.mark.parametrize(
     ("opener", "name", "changes", "message"),
     [
-        (open_driver, "RoomOS", {}, "Did you mean 'roomos'"),
-        (open_driver, "zoom-rooms-cloud", {}, "Choose from: pjlink, poly, rest, roomos, webex"),
+        (open_driver, "RoomOS", {}, "Did you mean `roomos`"),
+        (open_driver, "zoom-rooms-cloud", {}, "Known: pjlink, poly, rest, roomos, webex"),
         (open_driver, "poe", {}, "under a device's ports"),
         (open_switch, "roomos", {}, "Choose from: poe, uhubctl"),
         (open_driver, "roomos", {"password": None}, "needs a username and a password"),
         (open_driver, "webex", {}, "needs a token"),
-        (open_driver, "webex", {"options": {"clientid": "a"}}, "Did you mean 'client_id'"),
+        (open_driver, "webex", {"options": {"clientid": "a"}}, "Did you mean `client_id`"),
         (open_driver, "webex", {"options": {"refresh_token": "sesame"}}, "go together"),
         (open_driver, "pjlink", {"url": "https://127.0.0.1"}, "such as pjlink://"),
+        (open_driver, "pjlink", {"fingerprint": "ab" * 32}, "protects nothing over pjlink"),
+        (open_driver, "roomos", {"profile": "neat-pulse"}, "takes no `profile`"),
     ],
 )
 def test_a_mistake_is_named_with_its_fix(opener, name, changes, message):

@@ -163,7 +163,9 @@ async def test_requests_begin_as_ciscos_examples_do(bar, driver, example, method
 
 
 async def test_a_reboot_is_never_forced_and_a_refusal_is_not_tried_again(bar, driver):
-    assert await driver.reboot(DEVICE) == Failed("The device refused: The device is in use")
+    assert await driver.reboot(DEVICE) == Failed(
+        "The device rejected the change. It said: The device is in use"
+    )
     assert bar.journal == [("SystemUnit.Boot", {"Action": "Restart", "Force": "False"})]
 
 

@@ -9,7 +9,8 @@ import httpx2
 import pytest
 import time_machine
 
-from banksman.simulator import INJECTED_TITLE, Simulator
+from banksman.simulator import Simulator
+from banksman.simulator.scenes import INJECTED_TITLE
 from banksman.simulator.state import CONTROLS
 from tests.support.loopback import wait_until
 from tests.support.simulator import TOKEN, simulated

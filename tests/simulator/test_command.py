@@ -10,7 +10,8 @@ from banksman.cli.sim import command
 from banksman.config.load import load_config
 from banksman.config.sources import connection
 from banksman.drivers.registry import open_driver
-from banksman.simulator import SCENES, Simulator
+from banksman.simulator import Simulator
+from banksman.simulator.scenes import SCENES
 from tests.support.loopback import wait_until
 from tests.support.simulator import device, simulator_process
 

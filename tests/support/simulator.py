@@ -7,7 +7,8 @@ from contextlib import contextmanager
 import httpx2
 
 from banksman.fleet import Connection, Device
-from banksman.simulator import SITE_MAP, Simulator, Write
+from banksman.simulator import SITE_MAP, Simulator
+from banksman.simulator.journal import Write
 from banksman.simulator.state import CONTROLS
 
 TOKEN = "-".join(["simulated", "fleet", "credential"])

@@ -1,7 +1,10 @@
 """Web addresses that credentials travel to."""
 
 import ipaddress
+from typing import Annotated
 from urllib.parse import urlsplit
+
+from pydantic import AfterValidator
 
 
 def is_on_loopback(url: str) -> bool:
@@ -19,6 +22,15 @@ def is_web_address(url: str) -> bool:
     except ValueError:
         return False
     return located and parts.scheme in ("http", "https") and url.isprintable() and " " not in url
+
+
+def _web_address(url: str) -> str:
+    if not is_web_address(url.strip()):
+        raise ValueError("write an address such as https://example.com/path, with no spaces")
+    return url.strip()
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 def is_confidential(url: str) -> bool:

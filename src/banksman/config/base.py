@@ -1,5 +1,6 @@
 """What every section of the configuration is built from."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,9 +42,14 @@ def _rate(value: object) -> Rate:
     return Rate(int(match[1]), match[2])
 
 
+def beside(folder: Path, path: str | Path) -> Path:
+    """Where a path in a file of that folder leads."""
+    # Path.expanduser raises for a name such as ~rooms.csv, which is nobody's home folder.
+    return folder / os.path.expanduser(path)  # noqa: PTH111
+
+
 def _beside_configuration(path: Path, info: ValidationInfo) -> Path:
-    folder: Path = (info.context or {}).get("folder", Path.cwd())
-    return folder / path.expanduser()
+    return beside((info.context or {}).get("folder", Path.cwd()), path)
 
 
 RateLimit = Annotated[Rate, PlainValidator(_rate, json_schema_input_type=str)]

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from banksman.config.addresses import WebAddress
 from banksman.config.base import Section
 
 KEY_VARIABLES = {
@@ -15,17 +16,11 @@ KEY_VARIABLES = {
 """Each provider, and the environment variable that holds its key."""
 
 
-def model_name(text: str) -> str:
+def _model_name(text: str) -> str:
     provider, _, name = text.strip().partition(":")
     if provider.lower() not in KEY_VARIABLES or not name.strip():
         raise ValueError(f"write PROVIDER:NAME. The providers are {', '.join(KEY_VARIABLES)}")
     return f"{provider.lower()}:{name.strip()}"
-
-
-def web_address(text: str) -> str:
-    if not text.lower().startswith(("http://", "https://")):
-        raise ValueError("write a whole address, such as http://localhost:8080/v1")
-    return text
 
 
 class Prices(Section):
@@ -37,12 +32,12 @@ class Prices(Section):
 
 
 class ChatConfig(Section):
-    model: Annotated[str, AfterValidator(model_name)] | None = Field(
+    model: Annotated[str, AfterValidator(_model_name)] | None = Field(
         None,
         description="PROVIDER:NAME, with the provider anthropic, openai, openai-responses or "
         "ollama.",
     )
-    base_url: Annotated[str, AfterValidator(web_address)] | None = Field(
+    base_url: WebAddress | None = Field(
         None, description="Another endpoint that speaks the provider's API, such as llama.cpp's."
     )
     api_key_variable: str | None = Field(

@@ -1,18 +1,16 @@
 """Mistakes that show only when one part of the configuration is held against another."""
 
-from collections.abc import Iterator
-
 from banksman.config.conditions import ROLE_VALUE
 from banksman.config.devices import is_id, slug
-from banksman.config.document import Place
+from banksman.config.document import Mistakes, Place
 from banksman.config.root import Config
 from banksman.config.sources import sources
 from banksman.config.team_checks import team_mistakes
 from banksman.config.validation import did_you_mean
-from banksman.redact import is_secret_name
+from banksman.config.value_rules import rule_mistakes
+from banksman.redact.names import is_secret_name
 
-Mistakes = Iterator[tuple[Place, str]]
-
+ALWAYS_NEEDS_A_YES = "A destructive write always needs a yes. Use chat, console or second_person."
 _DESTRUCTIVE = ("reboot_device", "power_cycle_port", "restart_peripheral", "start_firmware_rollout")
 
 
@@ -73,6 +71,8 @@ def _sites(config: Config) -> Mistakes:
         named += [(("fleets", name, "site_map", key), site) for key, site in fleet.site_map.items()]
     for name, role in config.roles.items():
         named += [(("roles", name, "sites", n), site) for n, site in enumerate(role.sites)]
+    for number, hook in enumerate(config.notify):
+        named += [(("notify", number, "sites", n), site) for n, site in enumerate(hook.sites)]
     for place, site in named:
         if config.sites and site and site != "*" and site not in config.sites:
             yield place, f"`{site}` is not under `sites:`. {did_you_mean(site, config.sites)}"
@@ -97,10 +97,7 @@ def _servers(config: Config) -> Mistakes:
 def _writes(config: Config) -> Mistakes:
     for name, write in config.writes.items():
         if write.approval == "none" and name in _DESTRUCTIVE:
-            yield (
-                ("writes", name, "approval"),
-                "A destructive write always needs a yes. Use chat, console or second_person.",
-            )
+            yield ("writes", name, "approval"), ALWAYS_NEEDS_A_YES
         if name == "set_setting" and not write.keys:
             yield (
                 ("writes", name),
@@ -114,20 +111,8 @@ def _writes(config: Config) -> Mistakes:
 def _setting_rules(config: Config) -> Mistakes:
     if "set_setting" not in config.writes:
         return
-    from jsonschema import Draft202012Validator, SchemaError
-
-    keywords = [*Draft202012Validator.VALIDATORS, "then", "else", "title", "description"]
     for key, rule in config.writes["set_setting"].keys.items():
         place = ("writes", "set_setting", "keys", key)
         if is_secret_name(key):
             yield place, "This setting is a secret, and would pass through the model. Remove it."
-        # JSON Schema ignores a keyword that it doesn't know, so a typo would allow any value.
-        for keyword in rule:
-            if keyword in ("$ref", "$dynamicRef"):
-                yield (*place, keyword), "Write the rule in place: references are not followed."
-            elif keyword not in keywords:
-                yield (*place, keyword), f"Unknown keyword. {did_you_mean(keyword, keywords)}"
-        try:
-            Draft202012Validator.check_schema(rule)
-        except SchemaError as error:
-            yield (*place, *error.absolute_path), f"This isn't valid JSON Schema: {error.message}."
+        yield from rule_mistakes(rule, place)

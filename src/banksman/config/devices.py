@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, SecretStr, field_validator
 
 from banksman.config.base import FilePath, Section
+from banksman.config.fingerprints import parse_fingerprint
 from banksman.config.windows import MaintenanceWindow, TimeZone
 
 # Ids go into resource URIs and into the questions that people sign.
@@ -85,7 +86,9 @@ class SourceConfig(Credentials):
     url: str = Field("", description="Its address, such as https://huddle-2.example.com.")
     credentials: str | None = Field(None, description="An entry of the top-level credentials.")
     ca_file: FilePath | None = Field(None, description="The CA that signed its certificate.")
-    fingerprint: str | None = Field(None, description="Its certificate's SHA-256, as a pin.")
+    fingerprint: Annotated[str, AfterValidator(parse_fingerprint)] | None = Field(
+        None, description="Its certificate's SHA-256, as a pin."
+    )
     timeout: float = Field(10, gt=0, le=120, description="Seconds to wait for one request.")
     profile: str | None = Field(None, description="For rest: a file, or a shipped profile.")
     options: dict[str, Any] = Field(default_factory=dict, description="The driver's own settings.")
@@ -96,16 +99,6 @@ class SourceConfig(Credentials):
         if re.match(r"([^/]*//)?[^/?]*@", url):
             raise ValueError("take the login out of the address, and give username and password")
         return url.strip()
-
-    @field_validator("fingerprint")
-    @classmethod
-    def _plain_hex(cls, fingerprint: str | None) -> str | None:
-        if fingerprint is None:
-            return None
-        digits = re.sub(r"^sha-?256( fingerprint)?[:=/]?|[:\s]", "", fingerprint.strip().lower())
-        if not re.fullmatch(r"[0-9a-f]{64}", digits):
-            raise ValueError("a SHA-256 fingerprint is 64 hex digits: `banksman doctor` shows it")
-        return digits
 
 
 class PortConfig(SourceConfig):

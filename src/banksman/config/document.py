@@ -20,6 +20,8 @@ from banksman.files import read_text
 
 Place = tuple[str | int, ...]
 """The keys and list positions that lead to a value."""
+Mistakes = Iterator[tuple[Place, str]]
+"""What is wrong with a document, each with its place."""
 
 MAX_BYTES = 4 * 1024 * 1024
 MAX_DEPTH = 64
@@ -220,6 +222,8 @@ def _syntax_error(error: MarkedYAMLError, text: str, file: Path | None) -> Input
         fix = "Use spaces here, not tabs."
     elif "\xa0" in "".join(lines[max(number - 2, 0) : number]):
         fix = "This line or the last has a no-break space, as pasted text may. Type a plain one."
+    elif line.lstrip().startswith("```"):
+        fix = "Remove the lines of backticks: they came with text that was copied from Markdown."
     elif "escape" in problem:
         fix = "In double quotes a backslash starts an escape. Use single quotes."
     elif "quoted scalar" in context:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from banksman.errors import InputError
+from banksman.files import read_text
 
 VARIABLE = "BANKSMAN_KEY"
 KEY_FILE = "banksman.key"
@@ -50,15 +51,15 @@ def _read_or_create(path: Path) -> str:
             _create(path)
         if os.name == "posix" and path.stat().st_mode & 0o077:
             raise InputError(f"other accounts can open this key. Run: chmod 600 {path}", file=path)
-        return path.read_text(encoding="utf-8-sig")
+        return read_text(path)
     except OSError as error:
         raise InputError(f"{error.strerror}. Fix that, or set {VARIABLE}.", file=path) from error
 
 
 def _create(path: Path) -> None:
     # Servers start together. A link is whole or absent, and the first one wins.
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".banksman-") as draft:
-        draft.write(secrets.token_hex(32) + "\n")
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".banksman-") as draft:
+        draft.write(f"{secrets.token_hex(32)}\n".encode())
         draft.flush()
         os.fsync(draft.fileno())
         with suppress(FileExistsError):

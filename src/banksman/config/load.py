@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from banksman.config.base import beside
 from banksman.config.checks import mistakes
 from banksman.config.devices import Credentials, SourceConfig
 from banksman.config.document import Document, Place, read_document
@@ -93,9 +94,12 @@ def _build(document: Document, path: Path, *, lenient: bool) -> Config:
 
 def _keep_text(document: Document) -> None:
     for place, value in document.scalars():
-        # No model gives the type of a driver's option, and 1234 is a common community string.
-        if place in document.spellings and "options" in place and is_secret_name(str(place[-1])):
-            document.set(place, document.spellings[place])
+        if place in document.spellings and "options" in place:
+            # No model gives the type of a driver's option. 1234 is a common community string,
+            # and an id such as 12e3 or 1.10 would be another as a number.
+            typed = document.spellings[place]
+            if is_secret_name(str(place[-1])) or (isinstance(value, float) and str(value) != typed):
+                document.set(place, typed)
         elif isinstance(value, str) and re.match(r"[A-Za-z]:\S*[\x00-\x1f]\S", value):
             raise document.error(
                 place, "In double quotes a backslash starts an escape. Use single quotes."
@@ -136,7 +140,7 @@ def _store_url(url: str, folder: Path, document: Document) -> str:
         raise document.error(
             ("store",), "Write sqlite:///FILE, with three slashes, or postgresql://USER@HOST/NAME."
         )
-    file = (folder / Path(sqlite[1]).expanduser()).as_posix()
+    file = beside(folder, sqlite[1]).as_posix()
     return f"sqlite:///{file.replace('%', '%25').replace('?', '%3F')}{sqlite[2] or ''}"
 
 
@@ -148,7 +152,7 @@ def _sources(config: Config, folder: Path) -> dict[str, Any]:
             for key in Credentials.model_fields:
                 update[key] = getattr(source, key) or getattr(named, key)
         if source.profile and not re.fullmatch(r"[\w-]+", source.profile):
-            update["profile"] = str(folder / Path(source.profile).expanduser())
+            update["profile"] = str(beside(folder, source.profile))
         return source.model_copy(update=update)
 
     return {

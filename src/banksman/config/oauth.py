@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
+from banksman.config.addresses import WebAddress
 from banksman.config.base import Section
 
 
@@ -13,7 +14,7 @@ class OAuthConfig(Section):
     scopes: list[str] | None = Field(
         None, description="The scopes to ask for at first. Default: those that the server suggests."
     )
-    issuer: str | None = Field(
+    issuer: WebAddress | None = Field(
         None, description="The only authorization server to use. Default: the one that it names."
     )
     client_id: str | None = Field(
@@ -35,13 +36,6 @@ class OAuthConfig(Section):
         if not all(re.fullmatch(r"[!#-\[\]-~]+", scope) for scope in scopes or ()):
             raise ValueError("write each scope as an item of its own, such as [read, write]")
         return scopes
-
-    @field_validator("issuer")
-    @classmethod
-    def _web_address(cls, url: str | None) -> str | None:
-        if url is not None and not re.match(r"https?://[^/]", url):
-            raise ValueError("write an address such as https://login.example.com")
-        return url
 
     @field_validator("client_metadata_url")
     @classmethod

@@ -17,7 +17,10 @@ from banksman.config.writes import LimitsConfig, WriteConfig
 
 
 class Config(Section):
-    store: str = Field("sqlite:///banksman.db", description="The database, or postgresql://…")
+    store: str = Field(
+        "sqlite:///banksman.db",
+        description="Where plans and the audit log are kept. Or postgresql://…",
+    )
     sites: dict[str, SiteConfig] = Field(
         default_factory=dict, description="Offices, each with its time zone and maintenance hours."
     )

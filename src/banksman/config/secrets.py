@@ -7,15 +7,15 @@ from urllib.parse import parse_qsl, unquote
 
 from pydantic import BaseModel, SecretStr
 
-from banksman import redact
 from banksman.config.root import Config
 from banksman.config.servers import ServerConfig, plain
 from banksman.config.sources import sources
+from banksman.redact import names
 
 
 def is_secret_name(name: str) -> bool:
     """Wider than the redactor's test: in a configuration, any KEY is taken for a credential."""
-    return redact.is_secret_name(name) or bool(re.search(r"(?:\b|_)(?i:key|pat)$|[a-z]Key$", name))
+    return names.is_secret_name(name) or bool(re.search(r"(?:\b|_)(?i:key|pat)$|[a-z]Key$", name))
 
 
 def secrets_in(config: Config) -> frozenset[str]:

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, field_validator, model_validator
 
+from banksman.config.addresses import WebAddress
 from banksman.config.base import FilePath, Section
 from banksman.config.conditions import check_condition
 from banksman.config.oauth import OAuthConfig
@@ -89,7 +89,7 @@ class ServerConfig(Section):
         Path(), validate_default=True, description="Its working folder. Default: this file's."
     )
     sandbox: SandboxConfig | None = Field(None, description="Run it under bubblewrap.")
-    url: str | None = Field(None, description="The address of a server on Streamable HTTP.")
+    url: WebAddress | None = Field(None, description="The address of a server on Streamable HTTP.")
     headers: NamedValues = Field(
         default_factory=dict, description="Headers for each request, such as Authorization."
     )
@@ -139,15 +139,6 @@ class ServerConfig(Section):
     @classmethod
     def _a_bare_key_switches_it_on(cls, section: object) -> object:
         return {} if section is None or section is True else section
-
-    @field_validator("url")
-    @classmethod
-    def _web_address(cls, url: str | None) -> str | None:
-        if url is not None:
-            parts = urlsplit(url)
-            if parts.scheme not in ("http", "https") or not parts.hostname:
-                raise ValueError("write an address such as https://example.com/mcp")
-        return url
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:

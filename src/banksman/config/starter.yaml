@@ -2,6 +2,7 @@
 # Remove the # from the examples that you need, then run `banksman doctor`.
 #
 # Keep secrets in the environment and name them here as "${NAME}".
+# Keep banksman.key and banksman.db*, which are made beside this file, out of version control.
 
 # Sites decide who sees what. A reboot outside a site's maintenance hours is refused.
 #sites:
@@ -35,11 +36,12 @@
 #inventory: rooms.csv
 
 # Cloud APIs that list their own devices. `site_map` puts each of their locations in a site.
+# Webex gives locations as ids, and `banksman doctor` shows those that have no site yet.
 #fleets:
 #  webex:
 #    driver: webex
 #    token: "${WEBEX_TOKEN}"
-#    site_map: {London Office: london}
+#    site_map: {Y2lzY29zcGFyazovL2V4YW1wbGU: london}
 
 # Without `writes`, an assistant can only read. Each write named here needs a person's yes.
 #writes:

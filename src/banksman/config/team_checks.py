@@ -1,16 +1,12 @@
 """Mistakes in sign-in and notifications that a section can't see by itself."""
 
 import re
-from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from banksman.config.addresses import is_confidential, is_web_address
-from banksman.config.document import Place
+from banksman.config.document import Mistakes
 from banksman.config.root import Config
 from banksman.config.team import AuthConfig
-from banksman.config.validation import did_you_mean
-
-Mistakes = Iterator[tuple[Place, str]]
 
 _ENTRA_HOSTS = ("login.microsoftonline.com", "login.microsoftonline.us", "sts.windows.net")
 _OKTA_DOMAINS = (".okta.com", ".okta-emea.com", ".oktapreview.com")
@@ -71,8 +67,3 @@ def _notify(config: Config) -> Mistakes:
     for number, hook in enumerate(config.notify):
         if not is_web_address(hook.url.get_secret_value()):
             yield ("notify", number, "url"), "Write an address that starts with https://."
-        for position, site in enumerate(hook.sites):
-            if config.sites and site != "*" and site not in config.sites:
-                advice = did_you_mean(site, config.sites)
-                place: Place = ("notify", number, "sites", position)
-                yield place, f"`{site}` is not under `sites:`. {advice}"

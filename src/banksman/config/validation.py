@@ -110,6 +110,8 @@ def _explain(detail: ErrorDetails) -> str:
         return f"This is {found}. Write `key: value` pairs, with a space after each colon."
     if kind in _WANTS_LIST:
         return "This takes a list. Write [a, b], or start each entry's line with `- `."
+    if kind == "float_parsing":
+        return "This takes a number such as 10 or 2.5, with no unit and no comma."
     if kind == "string_type":
         return "This takes text. Put it in quotes."
     message = re.sub(r"^(Value error|Assertion failed), ", "", detail["msg"])

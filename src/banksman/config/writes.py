@@ -1,11 +1,13 @@
 """`writes:` and `limits:`: what may change, on whose word, and how often."""
 
 import re
+from copy import deepcopy
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from banksman.config.base import Approval, Rate, RateLimit, Section
+from banksman.config.value_rules import state_types
 
 Ruling = Literal["refuse", "allow", "chat", "console", "second_person"]
 
@@ -20,6 +22,22 @@ class WriteConfig(Section):
         default_factory=dict,
         description="For set_setting: each setting that may change, with its JSON Schema.",
     )
+
+    @field_validator("ticket")
+    @classmethod
+    def _given(cls, pattern: re.Pattern[str] | None) -> re.Pattern[str]:
+        if pattern is None:  # as when a pattern that starts with # is read as a comment
+            raise ValueError("this has no value")
+        return pattern
+
+    @field_validator("keys")
+    @classmethod
+    def _with_types(cls, keys: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        """`{maximum: 70}` says nothing of the text "100", which a device reads as a number."""
+        typed = deepcopy(keys)
+        for rule in typed.values():
+            state_types(rule)
+        return typed
 
 
 class LimitsConfig(Section):

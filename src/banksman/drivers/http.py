@@ -10,8 +10,8 @@ import re
 import socket
 import ssl
 import time
-from collections.abc import Callable, Container, Iterator, Mapping
-from contextlib import aclosing, contextmanager, suppress
+from collections.abc import Callable, Container, Mapping
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -23,6 +23,7 @@ from anyio.streams.tls import TLSAttribute, TLSStream
 
 from banksman import __version__
 from banksman.drivers import tls
+from banksman.drivers.outcomes import never_sent
 from banksman.errors import InputError
 from banksman.fleet import Connection, DeviceError, Failed, Problem, Unknown
 from banksman.text import printable, shortened
@@ -118,6 +119,7 @@ class HttpClient:
             raise InputError("A fingerprint protects nothing over http. Start url with https://.")
         self._trust = tls.trust_of(connection)
         self._connection = connection
+        self.timeout = connection.timeout
         self._headers = {**_HEADERS, **(headers or {})}
         self._explain = explain
         self._proxy = _parse_proxy(proxy) if proxy else None
@@ -134,7 +136,7 @@ class HttpClient:
         `target` is a path below the connection's URL, or an absolute URL on its origin. A GET
         follows redirects there. A 429 is waited out if that fits within the timeout.
         """
-        deadline = time.monotonic() + self._connection.timeout
+        deadline = time.monotonic() + self.timeout
         for _ in range(_MAX_READ_ATTEMPTS):
             await self._wait_out_throttle(deadline)
             reply = await self._exchange(method, target, parts, deadline, _Progress())
@@ -155,17 +157,18 @@ class HttpClient:
         now = time.monotonic()
         try:
             await self._wait_out_throttle(now)
-            deadline = now + self._connection.timeout
+            deadline = now + self.timeout
             reply = await self._exchange(method, target, parts, deadline, progress)
         except DeviceError as error:
             return Unknown(str(error)) if progress.sent else never_sent(error)
         if 200 <= reply.status < 300 or reply.status in accept:
             return reply
-        refusal = self.error_for(reply)
+        rejection = self.error_for(reply)
         # A 302 or 303 often follows a change that was made; a 307 or 308 asks for it elsewhere.
         if 400 <= reply.status < 500 or reply.status in (307, 308):
-            return Failed(str(refusal), None if refusal.problem == "bad_reply" else refusal.problem)
-        return Unknown(str(refusal))
+            problem = None if rejection.problem == "bad_reply" else rejection.problem
+            return Failed(str(rejection), problem)
+        return Unknown(str(rejection))
 
     def error_for(self, reply: Reply) -> DeviceError:
         """What an error status means."""
@@ -212,7 +215,7 @@ class HttpClient:
             progress.sent = False
             raise _unsendable() from None
         except (OSError, httpx2.RequestError) as error:
-            raise _transport_error(error, self._connection.timeout, sent=progress.sent) from None
+            raise _transport_error(error, self.timeout, sent=progress.sent) from None
         if _throttles(reply):
             self._quiet_until = time.monotonic() + retry_after(reply.headers.get("retry-after"))
         return reply
@@ -277,21 +280,6 @@ class HttpClient:
                 proxy=self._proxy,
             )
         return self._transport
-
-
-@contextmanager
-def before_sending(seconds: float) -> Iterator[None]:
-    """Bound the steps that precede a write: the guard's last look at the room is ageing."""
-    try:
-        with anyio.fail_after(seconds):
-            yield
-    except TimeoutError:
-        raise DeviceError("timeout", f"The device was not ready within {seconds:g} s.") from None
-
-
-def never_sent(error: DeviceError) -> Failed:
-    """The outcome of a write that stopped at a step before it, such as the login."""
-    return Failed(f"{error} The change was not sent.", error.problem)
 
 
 def basic_auth(username: str, password: str) -> dict[str, str]:

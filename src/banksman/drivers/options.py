@@ -1,14 +1,14 @@
 """A driver's own `options:`, checked when the driver is built."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from difflib import get_close_matches
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
 from banksman.config.base import Section
+from banksman.config.validation import did_you_mean
 from banksman.errors import InputError
 from banksman.fleet import Connection
 
@@ -17,10 +17,9 @@ Options = TypeVar("Options", bound=Section)
 
 def parse_options(model: type[Options], connection: Connection, *, driver: str) -> Options:
     """For a driver without options, pass `Section` itself."""
-    for name in connection.options:
-        if name not in model.model_fields:
-            hint = suggestion(name, model.model_fields)
-            raise InputError(f"The {driver} driver has no option {name!r}. {hint}")
+    if connection.profile:
+        raise InputError(f"The {driver} driver takes no `profile`. That is for `driver: rest`.")
+    check_option_names(connection.options, model.model_fields, of=f"The {driver} driver")
     try:
         return model.model_validate(connection.options)
     except ValidationError as error:
@@ -31,11 +30,11 @@ def parse_options(model: type[Options], connection: Connection, *, driver: str) 
         raise InputError(f"{place} of the {driver} driver: {rule}.") from None
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
-    names = sorted(known)
-    if nearest := get_close_matches(name.lower(), names, n=1):
-        return f"Did you mean {nearest[0]!r}?"
-    return f"Choose from: {', '.join(names)}." if names else "It takes none."
+def check_option_names(given: Iterable[str], known: Collection[str], *, of: str) -> None:
+    for name in given:
+        if name not in known:
+            advice = did_you_mean(name, known) if known else "It takes none."
+            raise InputError(f"{of} has no option `{name}`. {advice}")
 
 
 def login_of(connection: Connection, *, driver: str) -> tuple[str, str]:
@@ -46,6 +45,8 @@ def login_of(connection: Connection, *, driver: str) -> tuple[str, str]:
 
 def host_and_port(connection: Connection, *, scheme: str, port: int) -> tuple[str, int]:
     """The `url` of a device that isn't reached over HTTP. The scheme and port may be left out."""
+    if connection.fingerprint:
+        raise InputError(f"A fingerprint protects nothing over {scheme}, which has no TLS.")
     text = connection.url.strip()
     with suppress(ValueError):
         url = urlsplit(text if "://" in text else f"{scheme}://{text}")

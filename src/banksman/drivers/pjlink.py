@@ -10,8 +10,8 @@ import anyio
 from anyio.streams.buffered import BufferedByteStream
 
 from banksman.config.base import Section
-from banksman.drivers.http import never_sent
 from banksman.drivers.options import host_and_port, parse_options
+from banksman.drivers.outcomes import UNCLEAR_REPLY, never_sent
 from banksman.fleet import (
     Applied,
     Connection,
@@ -191,7 +191,7 @@ class PJLinkDriver:
             return Unknown(str(error))
         if answer in _ERRORS:
             return Failed(_ERRORS[answer])
-        return Applied() if answer == "OK" else Unknown("The reply says neither yes nor no.")
+        return Applied() if answer == "OK" else UNCLEAR_REPLY
 
     def _link(self) -> _Link:
         return _Link(self._address, self._connection.password)

@@ -8,8 +8,8 @@ import anyio
 from pydantic import Field, SecretStr
 
 from banksman.config.base import Section
-from banksman.drivers.http import before_sending, never_sent
 from banksman.drivers.options import host_and_port, parse_options
+from banksman.drivers.outcomes import before_sending, never_sent
 from banksman.errors import InputError
 from banksman.extras import needs_extra
 from banksman.fleet import Applied, Connection, DeviceError, Failed, Outcome, Unknown
@@ -84,10 +84,8 @@ class PoESwitch:
         if trouble or status == "undoFailed":
             return Unknown("The switch did not confirm the change.")
         if status:
-            problem: Literal["missing_rights"] | None = (
-                "missing_rights" if status in _NO_RIGHTS else None
-            )
-            return Failed(f"The switch refused the change ({status}).", problem)
+            reason = f"The switch rejected the change ({status})."
+            return Failed(reason, "missing_rights" if status in _NO_RIGHTS else None)
         if value != wanted:  # some agents report no error, and say no in the value
             return Failed("The switch does not let this login set the port.", "missing_rights")
         return Applied()

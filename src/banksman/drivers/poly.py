@@ -11,6 +11,7 @@ from banksman.config.base import Section
 from banksman.drivers import tree
 from banksman.drivers.http import HttpClient, Reply
 from banksman.drivers.options import login_of, parse_options
+from banksman.drivers.outcomes import SECRET_SETTING, UNCLEAR_REPLY, rejected
 from banksman.drivers.sessions import Login, Session, cookie_header
 from banksman.fleet import (
     Applied,
@@ -28,6 +29,7 @@ from banksman.fleet import (
     Status,
     Unknown,
 )
+from banksman.fleet.readings import PeripheralKind
 
 # The device gives only the settings that it is asked for by name.
 SETTINGS = (
@@ -50,7 +52,7 @@ _POLY_APP = "com.poly.polylauncher"
 _DEVICE_MODE_APP = "com.polycom.camuvc"
 _FINE = ("up", "all_up", "off", "all_off")
 _POWER: dict[str | None, Power] = {"ASLEEP": "standby", "READY": "on", "IN_CALL": "on"}
-_KINDS = {
+_KINDS: dict[str, PeripheralKind] = {
     "CAMERA": "camera",
     "MICROPHONE": "microphone",
     "TOUCHCONTROL": "controller",
@@ -74,13 +76,7 @@ class PolyDriver:
         self._username, self._password = login_of(connection, driver="poly")
         self._http = HttpClient(connection, keep_alive=False)
         # No lingering: a login that stays open has hung the device's web service.
-        self._session = Session(
-            self._http,
-            timeout=connection.timeout,
-            log_in=self._log_in,
-            log_out=self._log_out,
-            expired=403,
-        )
+        self._session = Session(self._http, log_in=self._log_in, log_out=self._log_out, expired=403)
 
     async def status(self, device: Device) -> Status:
         async with self._session.held():
@@ -123,17 +119,15 @@ class PolyDriver:
 
     async def set_setting(self, device: Device, key: str, value: SettingValue) -> Outcome:
         if _SECRET_KEY.search(key):
-            return Failed("That setting is a secret, and is never written.")
+            return SECRET_SETTING
         answer = await self._post("/rest/config", {"vars": [{"name": key, "value": str(value)}]})
         if isinstance(answer, Failed | Unknown):
             return answer
         results = {tree.text(entry, "name"): entry for entry in tree.branches(answer, "vars")}
         result = tree.text(results.get(key), "result")
         if result is None:
-            return Unknown("The device's reply says neither yes nor no.")
-        if result != "NOERROR":
-            return Failed(f"The device refused: {self._http.quoted(result)}")
-        return Applied()
+            return UNCLEAR_REPLY
+        return Applied() if result == "NOERROR" else rejected(self._http.quoted(result))
 
     async def set_volume(self, device: Device, level: int) -> Outcome:
         return _outcome(await self._post("/rest/audio/volume", level))
@@ -200,7 +194,7 @@ class PolyDriver:
 def _outcome(answer: object) -> Outcome:
     if isinstance(answer, Failed | Unknown):
         return answer
-    return Failed("The device refused.") if tree.truth(answer, "success") is False else Applied()
+    return rejected() if tree.truth(answer, "success") is False else Applied()
 
 
 def _faults(system: object, checks: object) -> Iterator[Fault]:
@@ -217,7 +211,7 @@ def _peripherals(devices: object, microphones: object) -> Iterator[Peripheral]:
     seen: Counter[str] = Counter()
 
     def numbered(
-        kind: str, name: str | None, connected: bool | None, state: str | None
+        kind: PeripheralKind, name: str | None, connected: bool | None, state: str | None
     ) -> Peripheral:
         seen[kind] += 1
         return Peripheral(
@@ -225,10 +219,10 @@ def _peripherals(devices: object, microphones: object) -> Iterator[Peripheral]:
         )
 
     for entry in tree.branches(devices):
-        kind, category = (tree.text(entry, name) or "" for name in ("deviceType", "deviceCategory"))
+        category = tree.text(entry, "deviceCategory") or ""
         if category != "SYSTEM":
             state = tree.text(entry, "deviceState")
-            kind = _KINDS.get(kind) or _KINDS.get(category, "other")
+            kind = _KINDS.get(tree.text(entry, "deviceType") or "") or _KINDS.get(category, "other")
             yield numbered(kind, tree.text(entry, "productName"), _CONNECTED.get(state), state)
     for entry in tree.branches(microphones):
         yield numbered(

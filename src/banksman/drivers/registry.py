@@ -5,7 +5,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, cast
 
-from banksman.drivers.options import suggestion
+from banksman.config.validation import did_you_mean
 from banksman.errors import InputError
 from banksman.fleet import Connection, Driver, PortSwitch
 
@@ -62,4 +62,4 @@ def _factory(group: str, name: str) -> Callable[[Connection], Any]:
             message = f"The {name} driver ({entry.value}) can't be loaded: {error}."
             raise InputError(message) from error
     known = driver_names() if group == _DRIVERS else switch_names()
-    raise InputError(f"There is no driver named {name!r}. {suggestion(name, known)}")
+    raise InputError(f"There is no driver named `{name}`. {did_you_mean(name, known)}")

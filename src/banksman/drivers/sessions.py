@@ -15,7 +15,8 @@ from typing import Unpack
 
 import anyio
 
-from banksman.drivers.http import HttpClient, Parts, Reply, before_sending, never_sent
+from banksman.drivers.http import HttpClient, Parts, Reply
+from banksman.drivers.outcomes import before_sending, never_sent
 from banksman.fleet import DeviceError, Failed, Unknown
 
 _LOGOUT_SECONDS = 2.0
@@ -44,7 +45,7 @@ class Pace:
 class Login:
     headers: Mapping[str, str] = field(repr=False)
     temporary: bool = True
-    """False where the headers hold the password itself: a refusal of those is final."""
+    """False where the headers hold the password itself: a rejection of those is final."""
     expires: float = math.inf
     """By `time.monotonic`."""
     pace: Pace | None = None
@@ -61,7 +62,6 @@ class Session:
         self,
         http: HttpClient,
         *,
-        timeout: float,
         log_in: Callable[[], Awaitable[Login]],
         log_out: Callable[[Login], Awaitable[object]] | None = None,
         expired: int = 401,
@@ -69,7 +69,6 @@ class Session:
         login: Login | None = None,
     ) -> None:
         self._http = http
-        self._timeout = timeout
         self._log_in = log_in
         self._log_out = log_out
         self._expired = expired
@@ -121,7 +120,7 @@ class Session:
         async with self.held():
             earlier = self._login
             try:
-                with before_sending(self._timeout):
+                with before_sending(self._http.timeout):
                     login = await self._ready()
             except DeviceError as error:
                 return never_sent(error)
@@ -129,7 +128,9 @@ class Session:
             reply = await self._http.write(method, target, accept=stale, **_signed(parts, login))
             if isinstance(reply, Reply) and reply.status in stale:
                 await self._end(login)
-                return Failed(f"The change was refused (HTTP {reply.status}): the login had ended.")
+                return Failed(
+                    f"The change was rejected (HTTP {reply.status}): the login had ended."
+                )
             return reply
 
     async def aclose(self) -> None:

@@ -1,7 +1,6 @@
 """Who is trusted: the system's CAs, one CA file, or one pinned certificate."""
 
 import hashlib
-import re
 import ssl
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
@@ -22,21 +21,10 @@ def fingerprint_of(certificate: bytes) -> str:
     return hashlib.sha256(certificate).digest().hex(":").upper()
 
 
-def parse_fingerprint(text: str) -> str:
-    """Accept the spellings that people paste: any case, colons or spaces, and a label."""
-    digits = re.sub(r"^sha-?256( fingerprint)?\s*[:=]|[\s:]", "", text.strip().lower())
-    if not re.fullmatch(r"[0-9a-f]{64}", digits):
-        raise InputError(
-            "fingerprint must be the certificate's SHA-256: 64 hex digits, with or without "
-            "colons. `banksman doctor` shows it."
-        )
-    return bytes.fromhex(digits).hex(":").upper()
-
-
 def trust_of(connection: Connection) -> Callable[[], ssl.SSLContext]:
-    """Names a bad pin or CA file now, but leaves what is costly until the first request."""
+    """Names a bad CA file now, but leaves what is costly until the first request."""
     if connection.fingerprint:
-        return partial(_pinned, parse_fingerprint(connection.fingerprint))
+        return partial(_pinned, bytes.fromhex(connection.fingerprint))
     if connection.ca_file is None:
         return _system
     try:
@@ -75,13 +63,13 @@ def _signed_by(ca_file: Path, _modified: int) -> ssl.SSLContext:
     return context
 
 
-def _pinned(fingerprint: str) -> ssl.SSLContext:
+def _pinned(digest: bytes) -> ssl.SSLContext:
     """The pin is part of the handshake, so no request can precede the check."""
 
     class Pinned(ssl.SSLObject):
         def do_handshake(self) -> None:
             super().do_handshake()
-            if fingerprint_of(self.getpeercert(binary_form=True) or b"") != fingerprint:
+            if hashlib.sha256(self.getpeercert(binary_form=True) or b"").digest() != digest:
                 raise PinMismatch
 
     context = unverified()

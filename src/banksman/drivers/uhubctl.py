@@ -11,8 +11,8 @@ import anyio
 from pydantic import BeforeValidator, Field
 
 from banksman.config.base import Section
-from banksman.drivers.http import never_sent
 from banksman.drivers.options import parse_options
+from banksman.drivers.outcomes import never_sent
 from banksman.fleet import Applied, Connection, DeviceError, Failed, Outcome, Unknown
 
 _HUB_LINE = re.compile(r"(Current|New) status for hub \S+ \[(.*)\]")

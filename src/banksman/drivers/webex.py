@@ -12,6 +12,7 @@ from banksman.config.base import Section
 from banksman.drivers import tree, xapi
 from banksman.drivers.http import HttpClient, Reply
 from banksman.drivers.options import parse_options
+from banksman.drivers.outcomes import UNCLEAR_REPLY, rejected
 from banksman.drivers.sessions import Login, Session
 from banksman.errors import InputError
 from banksman.fleet import (
@@ -101,10 +102,7 @@ class WebexDriver:
         )
         given = Login(headers=_bearer(connection.token or ""), temporary=bool(self._refresh_token))
         self._session = Session(
-            self._http,
-            timeout=connection.timeout,
-            log_in=self._refresh,
-            login=given if connection.token else None,
+            self._http, log_in=self._refresh, login=given if connection.token else None
         )
 
     async def list_devices(self) -> Sequence[Listing]:
@@ -162,8 +160,8 @@ class WebexDriver:
         return [_setting(key, item) for key, item in _items(reply, dict).items()]
 
     async def set_setting(self, device: Device, key: str, value: SettingValue) -> Outcome:
-        if refusal := xapi.unwritable(key):
-            return refusal
+        if failure := xapi.unwritable(key):
+            return failure
         reply = await self._session.write(
             "PATCH",
             "/deviceConfigurations",
@@ -207,10 +205,9 @@ class WebexDriver:
         except DeviceError as error:
             return Unknown(str(error))
         if result is None:
-            return Unknown("The reply says neither yes nor no.")
+            return UNCLEAR_REPLY
         if (status := tree.text(result, "status") or "").endswith("Error"):
-            reason = self._http.quoted(tree.text(result, "Reason") or status)
-            return Failed(f"The device refused: {reason}")
+            return rejected(self._http.quoted(tree.text(result, "Reason") or status))
         return Applied()
 
     async def _refresh(self) -> Login:

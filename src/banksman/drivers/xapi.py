@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
 
+from banksman.drivers.outcomes import SECRET_SETTING
 from banksman.drivers.tree import branches, node, number, percent, text, truth
 from banksman.fleet import Failed, Fault, InCall, Peripheral, Power, Status
+from banksman.fleet.readings import FaultLevel, PeripheralKind, Upgrade
 
 POWER_COMMANDS = {"on": "Standby.Deactivate", "standby": "Standby.Activate"}
 # Force is true unless said, and would end a call that began after our last look.
@@ -24,18 +25,18 @@ _POWER: dict[str | None, Power] = {
     "EnteringStandby": "standby",
     "Standby": "standby",
 }
-_UPGRADE: dict[str | None, Literal["in_progress", "failed"]] = {
+_UPGRADE: dict[str | None, Upgrade] = {
     "InProgress": "in_progress",
     "Failed": "failed",
     "InstallationFailed": "failed",
 }
-_LEVELS: dict[str | None, Literal["info", "warning", "error", "critical"]] = {
+_LEVELS: dict[str | None, FaultLevel] = {
     "Info": "info",
     "Warning": "warning",
     "Critical": "critical",
 }
 _PANELS = ("TouchPanel", "RoomScheduler", "PersistentWebApp")
-_KINDS: dict[str | None, str] = {
+_KINDS: dict[str | None, PeripheralKind] = {
     "AudioAmplifier": "speaker",
     "AudioMicrophone": "microphone",
     "Camera": "camera",
@@ -43,6 +44,7 @@ _KINDS: dict[str | None, str] = {
     "ControlSystem": "controller",
     **dict.fromkeys(_PANELS, "controller"),
 }
+_USB_AUDIO: dict[str, PeripheralKind] = {"Capture": "microphone", "Playback": "speaker"}
 
 
 def is_secret(key: str) -> bool:
@@ -54,7 +56,7 @@ def unwritable(key: str) -> Failed | None:
     """A key becomes a path, where a wildcard would set many values at once."""
     if not _SETTING_KEY.fullmatch(key):
         return Failed("That is not the name of one setting, such as Audio.DefaultVolume.")
-    return Failed("That setting is a secret, and is never written.") if is_secret(key) else None
+    return SECRET_SETTING if is_secret(key) else None
 
 
 def status_of(tree: object) -> Status:
@@ -147,7 +149,7 @@ def _audio(tree: object) -> Iterator[Peripheral]:
             kind="microphone",
             connected=truth(entry, "ConnectionStatus"),
         )
-    for direction, kind in (("Capture", "microphone"), ("Playback", "speaker")):
+    for direction, kind in _USB_AUDIO.items():
         path = f"Audio.USB.ConnectionStatus.{direction}"
         if node(tree, path) is not None:
             name = text(tree, "Audio.USB.Product")

@@ -1,5 +1,6 @@
 """Rooms, devices, readings and the driver protocols: the API for writing a driver."""
 
+from banksman.errors import InputError
 from banksman.fleet.devices import Connection, Device
 from banksman.fleet.outcomes import Applied, DeviceError, Failed, Outcome, Problem, Unknown
 from banksman.fleet.protocols import (
@@ -7,9 +8,9 @@ from banksman.fleet.protocols import (
     Driver,
     HasActions,
     InstallsFirmware,
+    LimitsCapabilities,
     ListsDevices,
     NarrowAction,
-    Partial,
     PortSwitch,
     ReadsBookings,
     ReadsCalls,
@@ -52,12 +53,13 @@ __all__ = [
     "HasActions",
     "Health",
     "InCall",
+    "InputError",
     "InstallsFirmware",
+    "LimitsCapabilities",
     "Listing",
     "ListsDevices",
     "NarrowAction",
     "Outcome",
-    "Partial",
     "PastCall",
     "Peripheral",
     "PortSwitch",

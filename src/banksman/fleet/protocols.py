@@ -136,10 +136,11 @@ class HasActions(Protocol):
 
 
 @runtime_checkable
-class Partial(Protocol):
+class LimitsCapabilities(Protocol):
     """For a driver whose capabilities depend on its configuration, as a profile's do."""
 
-    def offers(self, capability: type) -> bool: ...
+    def offers(self, capability: type) -> bool:
+        """Whether a protocol, such as `SetsVolume`, is on offer besides having its methods."""
 
 
 class PortSwitch(Protocol):
@@ -158,6 +159,6 @@ Capability = TypeVar("Capability")
 
 def capability(driver: object, protocol: type[Capability]) -> Capability | None:
     """The driver, seen as `protocol`, if it has that capability."""
-    if isinstance(driver, Partial) and not driver.offers(protocol):
+    if isinstance(driver, LimitsCapabilities) and not driver.offers(protocol):
         return None
     return driver if isinstance(driver, protocol) else None

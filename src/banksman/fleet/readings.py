@@ -8,6 +8,11 @@ from typing import Any, Literal
 InCall = Literal["yes", "no", "unknown"]
 Health = Literal["ok", "degraded", "offline", "unknown"]
 Power = Literal["on", "standby", "warming", "cooling"]
+FaultLevel = Literal["info", "warning", "error", "critical"]
+Upgrade = Literal["in_progress", "failed"]
+PeripheralKind = Literal[
+    "camera", "microphone", "speaker", "display", "input", "controller", "port", "other"
+]
 SettingValue = str | int | float | bool
 
 
@@ -16,7 +21,7 @@ class Fault:
     code: str
     """Short, and the same on every device that has this fault."""
     message: str = ""
-    level: Literal["info", "warning", "error", "critical"] = "error"
+    level: FaultLevel = "error"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,7 +38,7 @@ class Status:
     power: Power | None = None
     uptime_seconds: float | None = None
     faults: tuple[Fault, ...] = ()
-    upgrade: Literal["in_progress", "failed"] | None = None
+    upgrade: Upgrade | None = None
     upstream: str | None = None
     """The network switch that it hangs from."""
     paired_with: tuple[str, ...] = ()
@@ -61,8 +66,7 @@ class Listing:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Peripheral:
     id: str
-    kind: str
-    """Lower case: camera, microphone, speaker, display, input, controller, port or other."""
+    kind: PeripheralKind
     name: str | None = None
     connected: bool | None = None
     signal: bool | None = None

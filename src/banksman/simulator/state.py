@@ -72,7 +72,7 @@ class Simulator:
 
     def running(self, port: int = 0) -> AbstractContextManager[str]:
         """Serve on loopback from a thread, and yield the URL."""
-        from banksman.simulator.serving import running
+        from banksman.simulator.serving import running  # that module imports this one
 
         return running(self, port)
 

@@ -48,7 +48,7 @@ async def test_the_acme_api_is_wrapped_with_no_python(acme_url):
     assert await driver.set_volume(lea, 40) == Applied()
     assert (await driver.status(lea)).volume == 40
     assert await driver.act(wey, "blink_light", {"seconds": 5}) == Applied()
-    refusal = Failed("The API refused the change. It said: the unit is busy")
+    refusal = Failed("The device rejected the change. It said: the unit is busy")
     assert await driver.reboot(thames) == refusal
     assert (await driver.search_docs("restart"))[0].title == "Commands"
     await driver.aclose()

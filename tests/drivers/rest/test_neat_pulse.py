@@ -89,7 +89,7 @@ async def test_a_refusal_inside_a_200_is_failed(driver, pulse):
 
     outcome = await driver.reboot(pulse.device())
 
-    assert outcome == Failed("The API refused the change. It said: device is not connected")
+    assert outcome == Failed("The device rejected the change. It said: device is not connected")
 
 
 async def test_passwords_are_secret_and_remote_access_is_not_editable(driver, pulse):

@@ -128,6 +128,14 @@ async def test_a_missing_login_is_named(driver_for, auth, lacking):
         driver_for(f"{START}auth: {auth}")
 
 
+async def test_a_query_is_sent_as_it_was_typed(api, driver_for):
+    profile = START.replace("path: /,", "path: /, query: {api-version: 2.10, max: 50},")
+
+    await driver_for(f"{profile}auth: none").status(UNIT)
+
+    assert api.seen[0].query == {"api-version": "2.10", "max": "50"}
+
+
 async def test_an_option_fills_a_header(api, driver_for):
     profile = START + "auth: none\noptions: {tenant: Yours.}\nheaders: {X-Tenant: '{tenant}'}"
 

@@ -1,11 +1,11 @@
 """A profile's requests, sent."""
 
-import asyncio
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from banksman.config.validation import did_you_mean
 from banksman.drivers.http import HttpClient, Parts, Reply, basic_auth
+from banksman.drivers.options import check_option_names
+from banksman.drivers.outcomes import UNCLEAR_REPLY, never_sent, rejected
 from banksman.drivers.rest import expressions
 from banksman.drivers.rest.paging import MAX_PAGES, Page, first_page, next_page
 from banksman.drivers.rest.profile import Auth, JoinedRead, ListRead, Profile, Read, Request, Write
@@ -19,9 +19,9 @@ from banksman.drivers.rest.templates import (
     spelled,
 )
 from banksman.errors import InputError
-from banksman.fleet import Applied, Connection, DeviceError, Failed, Outcome, Unknown
+from banksman.fleet import Applied, Connection, DeviceError, Outcome, Unknown
+from banksman.pacing import paced
 
-_ITEMS_A_TURN = 50
 MAX_ITEMS = 200_000
 Item = TypeVar("Item")
 
@@ -77,10 +77,7 @@ class Api:
                 raise DeviceError("bad_reply", "The API gave one page twice. Check `paging`.")
             if others is None:
                 others = await self._also(read, values, data)
-            for item in items:
-                found.append(parse(_joined(item, others)))
-                if len(found) % _ITEMS_A_TURN == 0:
-                    await asyncio.sleep(0)  # a page of a thousand must not hold up other calls
+            found += [parse(_joined(item, others)) async for item in paced(items)]
             if len(found) > MAX_ITEMS:
                 break
             if following is None:
@@ -94,22 +91,21 @@ class Api:
         try:
             target, parts = self._prepare(write, _translated(write, {**values, **self._options}))
         except UnsafeValue as error:
-            return Failed(f"{error} The change was not sent.")
+            return never_sent(error)
         reply = await self._client.write(write.method, target, **parts)
         return self._judge(write, reply) if isinstance(reply, Reply) else reply
 
     def _judge(self, write: Write, reply: Reply) -> Outcome:
-        """Some APIs answer 200 to a change that they refuse."""
+        """Some APIs answer 200 to a change that they reject."""
         if write.failed_if is None and write.applied_if is None:
             return Applied()
         try:
             data = reply.json() if reply.content.strip() else {}
             if write.failed_if and expressions.holds(write.failed_if, data):
                 words = self._explain(reply)
-                said = f" It said: {self._client.quoted(words)}" if words else ""
-                return Failed(f"The API refused the change.{said}")
+                return rejected(self._client.quoted(words) if words else None)
             if write.applied_if and not expressions.holds(write.applied_if, data):
-                return Unknown("The reply says neither that the change was made nor refused.")
+                return UNCLEAR_REPLY
         except DeviceError as error:
             return Unknown(str(error))
         return Applied()
@@ -124,7 +120,7 @@ class Api:
     def _prepare(self, request: Request, values: Values) -> tuple[str, Parts]:
         values = {**self._options, **values}
         check_sendable({name: values[name] for name in request.uses})
-        query = {key: fill_text(spelled(item), values) for key, item in request.query.items()}
+        query = {key: fill_text(text, values) for key, text in request.query.items()}
         parts = Parts(params=query, json=fill_json(request.body, values))
         return fill_path(request.path, values), parts
 
@@ -169,11 +165,7 @@ def _login(auth: Auth, connection: Connection) -> dict[str, str]:
 
 
 def _options(profile: Profile, given: Mapping[str, Any]) -> Values:
-    known = [*profile.options, "proxy"]
-    for name in given:
-        if name not in known:
-            advice = did_you_mean(name, known)
-            raise InputError(f"This profile has no option `{name}`. {advice}")
+    check_option_names(given, [*profile.options, "proxy"], of="This profile")
     for name, meaning in profile.options.items():
         if given.get(name) in (None, "") or isinstance(given[name], dict | list):
             raise InputError(f"This profile needs `options: {{{name}: …}}`. {meaning}")

@@ -8,12 +8,15 @@ from banksman.config.base import Section
 from banksman.drivers.rest import expressions
 from banksman.drivers.rest.templates import spelled
 from banksman.fleet import DeviceError, Health, InCall, Power
+from banksman.fleet.readings import FaultLevel, PeripheralKind, Upgrade
 
 Expression = Annotated[str, AfterValidator(expressions.checked)]
 Scalar = str | bool | int | float
-LEVELS = ("info", "warning", "error", "critical")
-UPGRADES = ("in_progress", "failed")
-KINDS = ("camera", "microphone", "speaker", "display", "input", "controller", "port", "other")
+HEALTHS = get_args(Health)
+POWERS = get_args(Power)
+LEVELS = get_args(FaultLevel)
+UPGRADES = get_args(Upgrade)
+KINDS = get_args(PeripheralKind)
 
 
 class Pick(Section):
@@ -81,7 +84,7 @@ class Faults(Section):
 
 
 class StatusFields(Section):
-    health: Annotated[Pick, _one_of(*get_args(Health))] | None = None
+    health: Annotated[Pick, _one_of(*HEALTHS)] | None = None
     in_call: (
         Annotated[Pick, _one_of(*get_args(InCall)), AfterValidator(_doubt_is_not_idle)] | None
     ) = None
@@ -90,7 +93,7 @@ class StatusFields(Section):
     serial: Pick | None = None
     volume: Pick | None = None
     muted: Pick | None = None
-    power: Annotated[Pick, _one_of(*get_args(Power))] | None = None
+    power: Annotated[Pick, _one_of(*POWERS)] | None = None
     uptime_seconds: Pick | None = None
     faults: Faults | None = None
     upgrade: Annotated[Pick, _one_of(*UPGRADES)] | None = None

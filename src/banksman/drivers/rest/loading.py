@@ -1,11 +1,12 @@
 """Finding a profile, and checking what its schema can't."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 
-from banksman.config.document import Document, Place, parse_document
+from banksman.config.document import Document, Mistakes, Place, parse_document
 from banksman.config.validation import combined, did_you_mean, validate
+from banksman.config.value_rules import rule_mistakes
 from banksman.drivers.rest.profile import Action, Profile, Request, Write
 from banksman.drivers.rest.templates import placeholders
 from banksman.errors import InputError
@@ -25,9 +26,8 @@ _WRITE_VALUES = {
 _SCALAR_TYPES = ("string", "integer", "number", "boolean")
 # What every write's tool already takes.
 _TAKEN = ("device", "device_id", "dry_run", "plan_id", "again", "reason", "ticket", "during_call")
-_OTHER_TOOLS = ("start_firmware_rollout", "stop_rollout", "cancel_plan")
+_OTHER_TOOLS = ("start_firmware_rollout", "stop_rollout", "cancel_plan", "run_command")
 _READING = ("get_", "list_", "read_", "find_")
-Mistakes = Iterator[tuple[Place, str]]
 
 
 def load_profile(name: str | None) -> Profile:
@@ -150,17 +150,5 @@ def _parameter_mistakes(action: Action, place: Place, options: Collection[str]) 
             yield spot, "This name is taken. Choose another."
         if schema.get("type") not in _SCALAR_TYPES:
             yield spot, f"Give it a `type`: {', '.join(_SCALAR_TYPES)}."
-        elif problem := _schema_problem(schema):
-            yield spot, f"This isn't valid JSON Schema: {problem}."
-
-
-def _schema_problem(schema: dict[str, object]) -> str | None:
-    import jsonschema_rs
-
-    if "$ref" in str(schema):
-        return "write it out, without $ref"
-    try:
-        jsonschema_rs.Draft202012Validator(schema)
-    except jsonschema_rs.ValidationError as error:
-        return error.message
-    return None
+        else:
+            yield from rule_mistakes(schema, spot)

@@ -12,7 +12,6 @@ from banksman.drivers.rest.fields import (
     Expression,
     ListingFields,
     PeripheralFields,
-    Scalar,
     SettingFields,
     StatusFields,
 )
@@ -64,13 +63,15 @@ class Auth(Section):
     def _header_is_named(self) -> Self:
         if (self.type == "header") != (self.name is not None):
             raise ValueError("`name` goes with `type: header`: {type: header, name: X-Api-Key}")
+        if self.prefix and self.type != "header":
+            raise ValueError("`prefix` goes with `type: header`. Change the type, or remove it")
         return self
 
 
 class Request(Section):
     method: str
     path: UrlPath
-    query: dict[str, Scalar] = Field(default_factory=dict)
+    query: dict[str, str] = Field(default_factory=dict)
     body: Any = None
 
     @property
@@ -98,6 +99,10 @@ class Paging(Section):
             raise ValueError(f"Add `parameter`: the query parameter that takes the {self.type}")
         if self.type == "cursor" and self.next is None:
             raise ValueError("Add `next`: where the reply gives the next page's cursor")
+        if self.type == "link" and self.parameter is not None:
+            raise ValueError("A link is a whole address, so it takes no `parameter`. Remove it")
+        if self.type in ("cursor", "link") and self.first is not None:
+            raise ValueError("`first` is for the types offset and page. Remove it")
         return self
 
 

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any, get_args
+from typing import Any
 
 from banksman.drivers.rest import expressions
 from banksman.drivers.rest.fields import (
+    HEALTHS,
     KINDS,
     LEVELS,
+    POWERS,
     UPGRADES,
     BookingFields,
     CallFields,
@@ -28,13 +30,9 @@ from banksman.fleet import (
     Listing,
     PastCall,
     Peripheral,
-    Power,
     Setting,
     Status,
 )
-
-_HEALTHS = get_args(Health)
-_POWERS = get_args(Power)
 
 
 def _as_text(value: object) -> str | None:
@@ -84,7 +82,7 @@ def status(fields: StatusFields, data: Any, own_id: str) -> Status:
     if fields.health is None:
         health: Health = "degraded" if any(fault.level != "info" for fault in faults) else "ok"
     else:
-        health = reply.word(fields.health, _HEALTHS) or "unknown"
+        health = reply.word(fields.health, HEALTHS) or "unknown"
     volume = reply.number(fields.volume)
     return Status(
         health=health,
@@ -95,7 +93,7 @@ def status(fields: StatusFields, data: Any, own_id: str) -> Status:
         serial=reply.text(fields.serial),
         volume=round(volume) if volume is not None and 0 <= volume <= 100 else None,
         muted=reply.flag(fields.muted),
-        power=reply.word(fields.power, _POWERS),
+        power=reply.word(fields.power, POWERS),
         uptime_seconds=reply.number(fields.uptime_seconds),
         faults=faults,
         upgrade=reply.word(fields.upgrade, UPGRADES),

@@ -6,8 +6,9 @@ from xml.etree.ElementTree import Element
 
 from banksman.config.base import Section
 from banksman.drivers import tree, xapi
-from banksman.drivers.http import HttpClient, Reply, basic_auth, before_sending, never_sent
+from banksman.drivers.http import HttpClient, Reply, basic_auth
 from banksman.drivers.options import login_of, parse_options
+from banksman.drivers.outcomes import UNCLEAR_REPLY, before_sending, never_sent, rejected
 from banksman.drivers.roomos import documents
 from banksman.drivers.roomos.settings import Rules, rules_of, settings_of
 from banksman.drivers.sessions import Login, Pace, Session, cookie_header
@@ -44,14 +45,9 @@ class RoomOSDriver:
         self._password = basic_auth(*login_of(connection, driver="roomos"))
         self._password_pace = Pace(per_second=1, burst=10, patience=connection.timeout)
         self._cookie_pace = Pace(per_second=15, burst=30, patience=connection.timeout)
-        self._timeout = connection.timeout
         self._http = HttpClient(connection, keep_alive=False)
         self._session = Session(
-            self._http,
-            timeout=connection.timeout,
-            log_in=self._log_in,
-            log_out=self._log_out,
-            linger=LINGER_SECONDS,
+            self._http, log_in=self._log_in, log_out=self._log_out, linger=LINGER_SECONDS
         )
         self._rules: tuple[str | None, Rules] | None = None
 
@@ -83,8 +79,8 @@ class RoomOSDriver:
         return await self._order("Audio.Volume.Set", Level=level)
 
     async def set_setting(self, device: Device, key: str, value: SettingValue) -> Outcome:
-        if refusal := xapi.unwritable(key):
-            return refusal
+        if failure := xapi.unwritable(key):
+            return failure
         if documents.UNSENDABLE.search(str(value)):
             return Failed("The value holds a control character, which the device can't take.")
         return await self._put(documents.configuration(key, value))
@@ -95,7 +91,7 @@ class RoomOSDriver:
     async def restart_peripheral(self, device: Device, peripheral_id: str) -> Outcome:
         async with self._session.held():
             try:
-                with before_sending(self._timeout):
+                with before_sending(self._http.timeout):
                     address = xapi.restart_ids(await self._status_tree()).get(peripheral_id)
             except DeviceError as error:
                 return never_sent(error)
@@ -167,7 +163,7 @@ class RoomOSDriver:
         result = documents.accepted(answer)
         if result is None:
             reason = self._http.quoted(documents.rejection(answer) or "no reason given")
-            raise DeviceError("bad_reply", f"The device refused {path}: {reason}")
+            raise DeviceError("bad_reply", f"The device rejected {path}: {reason}")
         return documents.as_tree(result)
 
     async def _order(self, path: str, **arguments: object) -> Outcome:
@@ -182,10 +178,8 @@ class RoomOSDriver:
         except DeviceError as error:
             return Unknown(str(error))
         if reason := documents.rejection(answer):
-            return Failed(f"The device refused: {self._http.quoted(reason)}")
-        if documents.accepted(answer) is None:
-            return Unknown("The device's reply says neither yes nor no.")
-        return Applied()
+            return rejected(self._http.quoted(reason))
+        return UNCLEAR_REPLY if documents.accepted(answer) is None else Applied()
 
 
 def _check_queue(reply: Reply) -> None:
