@@ -4,16 +4,20 @@ import asyncio
 import hashlib
 import hmac
 import json
+import math
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
-from banksman.config.devices import FleetConfig, PortConfig, SourceConfig
+from banksman.config.devices import DeviceConfig, FleetConfig, PortConfig, SourceConfig
 from banksman.config.load import config_error
 from banksman.config.root import Config
 from banksman.config.secrets import is_secret_name
 from banksman.config.sources import connection
-from banksman.drivers.registry import open_driver
+from banksman.drivers.registry import driver_names, open_driver
+from banksman.drivers.turns import Turns
 from banksman.errors import InputError
 from banksman.fleet import DeviceError, Driver, ListsDevices, PortSwitch
 from banksman.fleet.protocols import capability
@@ -26,6 +30,9 @@ T = TypeVar("T")
 _REQUESTS_A_READ = 2
 _REQUESTS_A_LISTING = 30
 _SWITCH_START_SECONDS = 10
+_TRUST_SECONDS = 10
+# By store, as that is where a rejection is noted for the calls that waited.
+_turns: WeakKeyDictionary[Store, dict[object, Turns]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -68,7 +75,8 @@ def _open(config: Config, place: tuple[str, str | int], name: str, own: SourceCo
     except InputError as error:
         if error.file is not None:
             raise
-        raise config_error(config, place, error.message) from None
+        spot = place if own.driver in driver_names() else (*place, "driver")
+        raise config_error(config, spot, error.message) from None
     if isinstance(own, FleetConfig) and capability(driver, ListsDevices) is None:
         message = "This driver lists no devices. Put each device under `devices:` instead."
         raise config_error(config, place, message)
@@ -85,7 +93,7 @@ def login_of(transaction: Transaction, source: SourceConfig) -> str:
     return hmac.new(transaction.keys.current("logins"), text.encode(), "sha256").hexdigest()
 
 
-def held_back(rejection: logins.Rejection) -> DeviceError:
+def _held_back(rejection: logins.Rejection) -> DeviceError:
     return DeviceError(
         "bad_password",
         f"its login was rejected, and is not tried again before {iso(rejection.until)}. "
@@ -105,18 +113,33 @@ async def ask(
     store: Store, source: SourceConfig, question: Callable[[], Awaitable[T]], *, seconds: float
 ) -> T:
     """Raises `DeviceError`, and without touching the network while a rejected login is held."""
-    rejection = await store.read(lambda tx: logins.rejection(tx, login_of(tx, source)))
-    if rejection and rejection.holds:
-        raise held_back(rejection)
-    try:
-        answer = await within(seconds, question())
-    except DeviceError as error:
-        if error.problem == "bad_password":
-            await hold_back(store, source)
-        raise
-    if rejection:
-        await store.write(lambda tx: logins.forget(tx, login_of(tx, source)))
-    return answer
+    deadline = time.monotonic() + seconds
+    async with _turns_of(store, source).turn():
+        time_left = deadline - time.monotonic()
+        rejection = await store.read(lambda tx: logins.rejection(tx, login_of(tx, source)))
+        if rejection and rejection.holds:
+            raise _held_back(rejection)
+        try:
+            answer = await within(time_left, question())
+        except DeviceError as error:
+            if error.problem == "bad_password":
+                await hold_back(store, source)
+            raise
+        if rejection:
+            await store.write(lambda tx: logins.forget(tx, login_of(tx, source)))
+        return answer
+
+
+def _turns_of(store: Store, source: SourceConfig) -> Turns:
+    device_id = source.id if isinstance(source, DeviceConfig) else None
+    login = (device_id, source.driver, source.url, source.username, source.password, source.token)
+    known = _turns.setdefault(store, {})
+    if login not in known:
+        # A device's password may be changed at any time. So may a fleet's, but there a slow
+        # device would hold up the others each time that the login came into doubt.
+        trust = math.inf if isinstance(source, FleetConfig) else _TRUST_SECONDS
+        known[login] = Turns(patience=source.timeout, trust_seconds=trust)
+    return known[login]
 
 
 async def port_is_on(store: Store, port: PortConfig, switch: PortSwitch) -> bool:
