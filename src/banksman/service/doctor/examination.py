@@ -22,7 +22,7 @@ from banksman.fleet import Device, DeviceError, Listing, ListsDevices, PortSwitc
 from banksman.fleet.protocols import capability
 from banksman.redact import Redactor
 from banksman.service.doctor.findings import Finding, diagnosis, fine
-from banksman.service.doctor.servers import check_server
+from banksman.service.doctor.servers import check_approvers, check_server
 from banksman.service.fleet.roster import build_roster, own_device
 from banksman.service.fleet.sources import (
     Source,
@@ -32,7 +32,7 @@ from banksman.service.fleet.sources import (
     read_seconds,
     within,
 )
-from banksman.service.writes.catalogue import check_writes
+from banksman.service.writes.catalogue import check_writes, known_writes
 from banksman.store import logins, ports
 from banksman.store.database import Store, StoreUnavailable
 from banksman.store.opening import open_store
@@ -53,7 +53,8 @@ class Doctor:
         self._config = config
         self._retry = retry
         self._sources = open_sources(config)
-        check_writes(config, [source.driver for source in self._sources])
+        self._drivers = [source.driver for source in self._sources]
+        check_writes(config, self._drivers)
         self._ports = list(_open_ports(config))
         self._redactor = Redactor(secrets=config.secrets, personal=False)
         self._store: Store | None = None
@@ -83,6 +84,7 @@ class Doctor:
             finally:  # also when the person gives up on a slow device
                 of_store += self._hold_back_rejected()
         findings += self._check_cuts(findings)
+        findings += check_approvers(self._config, self._pins, known_writes(self._drivers))
         findings += [*self._check_roster(), *_check_logs(self._config), *of_store]
         return [replace(finding, detail=self._safe(finding.detail)) for finding in findings]
 

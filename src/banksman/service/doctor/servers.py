@@ -1,8 +1,13 @@
-"""Whether another MCP server answers, and still offers what was reviewed."""
+"""Whether another MCP server answers, and offers what was reviewed and what roles name."""
+
+from collections.abc import Iterator, Mapping
 
 from banksman.config.root import Config
+from banksman.config.validation import did_you_mean
 from banksman.service.doctor.findings import Finding, fine
+from banksman.service.writes.catalogue import servers_that_could_offer
 from banksman.upstream.lock import ServerPins
+from banksman.upstream.names import exposed_names
 
 
 async def check_server(config: Config, name: str, pinned: ServerPins | None) -> Finding:
@@ -26,3 +31,20 @@ async def check_server(config: Config, name: str, pinned: ServerPins | None) -> 
     if any(not difference.expected for difference in differences(pinned, offered)):
         return Finding(subject, "unpinned", "What it offers differs from the lock file.", review)
     return fine(subject, f"{len(offered.tools)} tools, as pinned")
+
+
+def check_approvers(
+    config: Config, pins: Mapping[str, ServerPins], writes: list[str]
+) -> Iterator[Finding]:
+    """A server that isn't pinned has its own finding, and nothing can be said of its tools."""
+    known = [*writes]
+    for server in config.servers.keys() & pins.keys():
+        prefix = config.servers[server].prefix
+        known += exposed_names(server, list(pins[server].tools), prefix=prefix).values()
+    for name, role in config.roles.items():
+        for tool in role.approves:
+            pinned = all(server in pins for server in servers_that_could_offer(config, tool))
+            if pinned and tool not in ("*", *known):
+                detail = "No write and no pinned tool has this name."
+                fix = f"Correct it under `roles:`. {did_you_mean(tool, sorted(known))}"
+                yield Finding(f"role {name} approves {tool}", "no_such_tool", detail, fix)

@@ -1,13 +1,14 @@
 """The device writes that a configuration switches on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
+from banksman.config.checks import ALWAYS_NEEDS_A_YES
 from banksman.config.devices import PortConfig
 from banksman.config.load import config_error
 from banksman.config.root import Config
 from banksman.config.sources import connection, sources
 from banksman.config.validation import did_you_mean
-from banksman.drivers.registry import open_switch
+from banksman.drivers.registry import open_switch, switch_names
 from banksman.errors import InputError
 from banksman.fleet import Driver, HasActions
 from banksman.fleet.protocols import capability
@@ -19,6 +20,7 @@ from banksman.service.writes.narrow import Narrow
 from banksman.service.writes.ports import PowerCyclePort
 from banksman.service.writes.restarts import Reboot, RestartPeripheral
 from banksman.service.writes.settings import SetSetting
+from banksman.upstream.names import exposed_names
 
 BUILT_IN = (SetVolume(), SetSetting(), SetPower(), RestartPeripheral(), PowerCyclePort(), Reboot())
 
@@ -27,39 +29,61 @@ def enabled_writes(config: Config, directory: Directory) -> Mapping[str, DeviceW
     return check_writes(config, directory.drivers)
 
 
-def check_writes(config: Config, drivers: Iterable[Driver]) -> Mapping[str, DeviceWrite]:
+def check_writes(config: Config, drivers: Sequence[Driver]) -> Mapping[str, DeviceWrite]:
     """In a fixed order. Raises `InputError` for a write that nothing can carry out."""
+    known = _device_writes(drivers)
+    for name, rules in config.writes.items():
+        write = known.get(name)
+        if write is None and name != ROLLOUT:
+            hint = did_you_mean(name, [*known, ROLLOUT])
+            raise config_error(config, ("writes", name), f"There is no such write. {hint}")
+        if isinstance(write, Narrow) and write.action.destructive and rules.approval == "none":
+            raise config_error(config, ("writes", name, "approval"), ALWAYS_NEEDS_A_YES)
+    if ROLLOUT in config.writes and not config.firmware:
+        message = "List the versions that may be installed under `firmware:`, with models and url."
+        raise config_error(config, ("writes", ROLLOUT), message)
+    _check_roles(config, known_writes(drivers))
+    _check_switches(config)
+    return {name: write for name, write in known.items() if name in config.writes}
+
+
+def known_writes(drivers: Sequence[Driver]) -> list[str]:
+    """What a role may name, besides other servers' tools."""
+    return [*_device_writes(drivers), ROLLOUT, "run_command"]
+
+
+def _device_writes(drivers: Sequence[Driver]) -> dict[str, DeviceWrite]:
     known: dict[str, DeviceWrite] = {write.name: write for write in BUILT_IN}
     for driver in drivers:
         declarer = capability(driver, HasActions)
         for action in declarer.actions if declarer else ():
             known.setdefault(action.name, Narrow(action))
-
-    for name, rules in config.writes.items():
-        write = known.get(name)
-        if write is None and name != ROLLOUT:
-            hint = did_you_mean(name, [*known, ROLLOUT])
-            raise config_error(config, ("writes", name), f"there is no such write. {hint}")
-        if isinstance(write, Narrow) and write.action.destructive and rules.approval == "none":
-            message = "a destructive write always needs a yes: use chat, console or second_person"
-            raise config_error(config, ("writes", name, "approval"), message)
-    if ROLLOUT in config.writes and not config.firmware:
-        message = "list the versions that may be installed under `firmware:`, with models and url"
-        raise config_error(config, ("writes", ROLLOUT), message)
-    _check_roles(config, [*known, ROLLOUT, "run_command"])
-    _check_switches(config)
-    return {name: write for name, write in known.items() if name in config.writes}
+    return known
 
 
 def _check_roles(config: Config, known: list[str]) -> None:
     for name, role in config.roles.items():
-        # `approves` may also name other servers' tools, which are known only once they are pinned.
-        approves = [] if config.servers else role.approves
-        for key, listed in (("writes", role.writes), ("approves", approves)):
+        for key, listed in (("writes", role.writes), ("approves", role.approves)):
             for number, write in enumerate(listed):
-                if write not in ("*", *known):
-                    message = f"there is no such write. {did_you_mean(write, known)}"
-                    raise config_error(config, ("roles", name, key, number), message)
+                if write in ("*", *known):
+                    continue
+                servers = servers_that_could_offer(config, write) if key == "approves" else []
+                if not servers:
+                    message = f"There is no such write. {did_you_mean(write, known)}"
+                elif {"*", *servers}.isdisjoint(role.servers):
+                    message = f"To approve it, this role also needs `servers: [{servers[0]}]`."
+                else:
+                    continue  # only the lock file knows a server's tools, and `doctor` looks there
+                raise config_error(config, ("roles", name, key, number), message)
+
+
+def servers_that_could_offer(config: Config, tool: str) -> list[str]:
+    """Going by the start of its name alone."""
+    return [
+        name
+        for name, entry in config.servers.items()
+        if tool.startswith(exposed_names(name, [""], prefix=entry.prefix)[""])
+    ]
 
 
 def _check_switches(config: Config) -> None:
@@ -68,4 +92,5 @@ def _check_switches(config: Config) -> None:
             try:
                 open_switch(source.driver, connection(source))
             except InputError as error:
-                raise config_error(config, where, error.message) from None
+                spot = where if source.driver in switch_names() else (*where, "driver")
+                raise config_error(config, spot, error.message) from None
