@@ -104,7 +104,6 @@ def test_a_table_is_the_same_however_it_was_laid_out(save, text):
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(save):
     table = rooms(save('sep=,\nRooms\n\nid,site\na,"two\nlines"\n\nb\n'))
 
-    assert table.header_row == 3
     assert [(row.number, row.cells["site"]) for row in table.rows] == [(4, "two\nlines"), (6, "")]
 
 
@@ -112,9 +111,8 @@ def test_a_name_beats_its_alias_and_other_columns_are_kept(save):
     table = rooms(save("Office,ID,Site,Notes\nfirst floor,a,london,new\n"))
 
     assert table.columns == ["id", "site"]
-    assert table.other_columns == ["Office", "Notes"]
-    assert table.rows[0].cells["site"] == "london"
-    assert table.rows[0].cells["Notes"] == "new"
+    cells = {"id": "a", "site": "london", "Office": "first floor", "Notes": "new"}
+    assert table.rows[0].cells == cells
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ class _Formatter(logging.Formatter):
 _formatter = _Formatter()
 
 
-def start_logging(*, as_json: bool, level: str) -> None:
+def start_logging(*, as_json: bool = False, level: str = "warning") -> None:
     _formatter.as_json = as_json
     handler = logging.StreamHandler()
     handler.setFormatter(_formatter)

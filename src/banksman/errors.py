@@ -26,3 +26,10 @@ class Refusal(BanksmanError):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+def first_in(error: Exception) -> Exception:
+    """The error itself, without the groups that each task group on its way wrapped it in."""
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    return error

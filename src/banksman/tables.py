@@ -16,8 +16,8 @@ from banksman.errors import InputError
 from banksman.files import MAX_BYTES, read_text
 from banksman.text import shortened
 
-SEPARATORS = ",;\t|"
-MAX_TITLE_ROWS = 50
+_SEPARATORS = ",;\t|"
+_MAX_TITLE_ROWS = 50
 _HEAD_CHARACTERS = 100_000
 _EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 
@@ -27,16 +27,13 @@ class Row:
     number: int
     """As a spreadsheet shows it: titles and empty rows count, breaks inside a cell don't."""
     cells: dict[str, str]
-    """Trimmed text for each of the table's `columns` and `other_columns`; "" where empty."""
+    """Trimmed text, "" where empty. A column that wasn't expected has the file's own heading."""
 
 
 @dataclass(frozen=True)
 class Table:
     columns: list[str]
     """The expected columns that the file has, in the caller's spelling."""
-    other_columns: list[str]
-    """The rest, in the file's spelling."""
-    header_row: int
     separator: str
     rows: list[Row]
 
@@ -84,7 +81,7 @@ def parse_table(
     aliases: Mapping[str, Sequence[str]] | None = None,
 ) -> Table:
     """`read_table`, for text that `read_text` has already returned."""
-    separators = SEPARATORS
+    separators = _SEPARATORS
     if declared := _EXCEL_SEPARATOR_LINE.match(text):
         separators, text = declared[1], text[declared.end() :]
 
@@ -107,7 +104,7 @@ def parse_table(
         if heading and position not in expected.values() and heading not in expected
     }
     rows = list(_rows(text, header, expected | others, file))
-    return Table(list(expected), list(others), header.number, header.separator, rows)
+    return Table(list(expected), header.separator, rows)
 
 
 def _folded(heading: str) -> str:
@@ -125,7 +122,7 @@ def _possible_headers(
 ) -> Iterator[_Header]:
     for separator in separators:
         records = _records(text[:_HEAD_CHARACTERS], separator, strict=False)
-        for number, headings in enumerate(islice(records, MAX_TITLE_ROWS + 1), start=1):
+        for number, headings in enumerate(islice(records, _MAX_TITLE_ROWS + 1), start=1):
             yield _Header(separator, number, headings, _positions(headings, spellings))
 
 

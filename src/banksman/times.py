@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+_LATEST = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
 
 
 def iso(moment: float | datetime, precision: str = "seconds") -> str:
@@ -15,6 +16,11 @@ def iso(moment: float | datetime, precision: str = "seconds") -> str:
 
 def parse_moment(text: str, *, now: float) -> float:
     """An ISO date or time, in UTC unless it says otherwise, or an age such as `2h`."""
+    # Nothing of ours is dated outside these bounds, and `iso` can't write every time that is.
+    return min(max(_seconds(text, now), 0), _LATEST)
+
+
+def _seconds(text: str, now: float) -> float:
     if age := re.fullmatch(r"(\d{1,4}) ?([smhdw])", text.strip().lower()):
         return now - int(age[1]) * _UNITS[age[2]]
     try:

@@ -14,7 +14,7 @@ from tests.support import fixture_server
 from tests.support.gateway import GENERATIONS, Running, eventually
 from tests.support.loopback import free_port, serving
 from tests.support.protected import agreeable_browser, protected_server
-from tests.support.servers import Human, cli, refusal, text_of
+from tests.support.servers import MODERN, Human, cli, refusal, text_of
 
 both_generations = pytest.mark.parametrize("mode", GENERATIONS)
 
@@ -173,6 +173,20 @@ async def test_a_slow_sign_in_holds_up_no_greeting_and_the_tools_follow(team, mo
 
         await eventually(lambda: heard.tools_changed)
         assert (await client.list_tools()).tools and len(opened) == 1
+
+
+async def test_a_hosts_discovery_is_answered_when_the_team_is_slow_to_connect(monkeypatch):
+    app = fixture_server.http_app()
+
+    async def slowly(scope, receive, send):
+        await anyio.sleep(0.2 if scope["type"] == "http" else 0)
+        await app(scope, receive, send)
+
+    monkeypatch.setattr("banksman.server.stdio._DRAIN_SECONDS", 0)
+    monkeypatch.setattr("mcp.client.session.DISCOVER_TIMEOUT_SECONDS", 120)
+    with serving(slowly) as url:
+        async with bridged(f"{url}/mcp") as client:
+            assert client.protocol_version == MODERN
 
 
 async def test_a_server_that_comes_up_later_is_found():

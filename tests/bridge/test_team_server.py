@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import anyio
 import httpx2
@@ -10,6 +11,7 @@ import pytest
 from banksman.server.own_resources import ROOM
 from tests.support.gateway import GENERATIONS, eventually
 from tests.support.identity import identity_provider, registered
+from tests.support.loopback import free_port
 from tests.support.servers import BANKSMAN, Human, create_token, data, stdio_client
 from tests.support.team import LOUDER, sim, team_server, team_simulator  # noqa: F401
 
@@ -100,6 +102,22 @@ async def test_an_api_token_needs_no_browser_and_room_changes_are_heard(team, de
                     break
 
     assert desk.sign_ins == []
+
+
+def test_the_bridge_loads_no_database_library():
+    script = """
+import sys
+sys.modules["sqlalchemy"] = sys.modules["alembic"] = None
+import banksman.__main__
+"""
+    url = f"http://127.0.0.1:{free_port()}/mcp"
+    command = [sys.executable, "-c", script, "serve", "--url", url]
+
+    ran = subprocess.run(
+        command, input="", env={"BANKSMAN_TOKEN": "x"}, capture_output=True, text=True
+    )
+
+    assert ran.returncode == 0, ran.stderr
 
 
 async def test_garbage_is_survived_and_closed_input_ends_the_bridge(team):

@@ -8,7 +8,7 @@ import sys
 import mcp_types as types
 import pytest
 
-from banksman.cli.call import _for_sending
+from banksman.cli.call import _for_sending, _where_to_approve
 from banksman.cli.target import Target
 from banksman.config.load import load_config
 from banksman.errors import InputError
@@ -57,7 +57,7 @@ def test_a_write_is_a_dry_run_until_applied_and_a_repeat_is_joined(sim, config):
 def test_a_pipe_cannot_say_yes_but_a_person_elsewhere_can(sim, config):
     piped = subprocess.run([*BANKSMAN, *CYCLE], input="y\n", capture_output=True, text=True)
     assert (piped.returncode, sim.journal) == (6, [])
-    plan_id = re.search(r"in their own terminal: `banksman approve (\S+) ", piped.stderr)[1]
+    plan_id = re.search(r"Approve it at a terminal: banksman approve (\S+) ", piped.stderr)[1]
 
     with terminal("approve", plan_id) as person:
         person.expect("Approve")
@@ -97,6 +97,18 @@ def test_a_lost_reply_exits_with_7(sim, config):
 
     assert (ran.exit_code, len(sim.journal)) == (7, 1)
     assert "don't send it again" in ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("plan", "advice"),
+    [
+        ({"approval_url": "https://x.example/p"}, "Approve it at https://x.example/p"),
+        ({"approval": "second_person", "approval_command": "c"}, "A second person approves it"),
+        ({}, "has yet to set up (auth.console)"),
+    ],
+)
+def test_it_says_who_approves_and_where(plan, advice):
+    assert advice in _where_to_approve(plan)
 
 
 def test_a_team_server_is_reached_by_url_and_its_refusal_exits_with_5(config, monkeypatch):

@@ -116,7 +116,7 @@ def test_one_question_and_out_and_then_resumed_from_a_pipe(provider, sim, tmp_pa
         (["hello"], "--model ollama:"),
         (["hello", "--demo"], "No model is configured"),
         (["hello", "--model=gpt-5"], "--model: write PROVIDER:NAME"),
-        (["hello", "--model=ollama:x", "--base-url=localhost:1"], "--base-url: write a whole"),
+        (["hello", "--model=ollama:x", "--base-url=localhost:1"], "--base-url: write an address"),
         (["hello", "--model=ollama:x", "--max-steps=0"], "--max-steps"),
         (["hello", "--model=ollama:x"], "banksman init"),
         (["--demo", "--model=ollama:x"], "give a question"),

@@ -5,21 +5,10 @@ import tempfile
 
 import anyio
 
+from banksman.cli.simulated import EVERY_WRITE
 from tests.support.servers import served, write_config
 from tests.support.simulator import simulated
 
-EVERY_WRITE = {
-    "writes": {
-        "set_volume": {},
-        "set_setting": {"keys": {"audio.echo_cancellation": {"type": "boolean"}}},
-        "set_power": {},
-        "restart_peripheral": {},
-        "power_cycle_port": {},
-        "reboot_device": {},
-        "start_firmware_rollout": {},
-    },
-    "firmware": {"4.3.0": {"models": ["Sim Bar"], "url": "https://files.example.com/4.3.0.pkg"}},
-}
 HEAD = """\
 # Tools
 
@@ -46,13 +35,8 @@ def _values(schema):
 
 def _section(tool):
     hints, schema = tool["annotations"], tool["inputSchema"]
-    kind = (
-        "Read"
-        if hints["readOnlyHint"]
-        else "Destructive write"
-        if hints["destructiveHint"]
-        else "Write"
-    )
+    write = "Destructive write" if hints["destructiveHint"] else "Write"
+    kind = "Read" if hints["readOnlyHint"] else write
     rows = [
         f"| `{name}` | {'yes' if name in schema.get('required', ()) else ''} "
         f"| {_values(argument)} | {argument['description']} |\n"

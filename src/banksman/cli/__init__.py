@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from banksman import __version__
-from banksman.errors import BanksmanError
+from banksman.cli.output import prepare_streams, print_error
+from banksman.errors import BanksmanError, first_in
 
 # Each name is a module of this package that defines `command`.
 COMMANDS: dict[str, dict[str, str]] = {
@@ -59,17 +60,15 @@ class _Commands(click.Group):
                 formatter.write_dl([(name.ljust(8), job) for name, job in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        """The one place where a command's error is reported."""
+        prepare_streams()
         try:
             return super().invoke(ctx)
         except (BanksmanError, ExceptionGroup) as raised:
-            from banksman.text import printable
-
-            error: Exception = raised
-            while isinstance(error, ExceptionGroup):  # raised inside a task group
-                error = error.exceptions[0]
+            error = first_in(raised)
             if not isinstance(error, BanksmanError):
                 raise
-            click.echo(f"Error: {printable(str(error))}", err=True)
+            print_error(str(error))
             ctx.exit(2)
 
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from banksman.cli.common import config_option
+from banksman.cli.options import config_option, utf_8
+from banksman.cli.output import say
 from banksman.errors import InputError, Refusal
 from banksman.text import revealed
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command("approve")
-@click.argument("plan_id", metavar="[PLAN]", required=False)
+@click.argument("plan_id", metavar="[PLAN]", required=False, callback=utf_8)
 @config_option
 def command(plan_id: str | None, config_path: Path) -> None:
     """Approve or decline a plan at the terminal.
@@ -40,12 +41,12 @@ def command(plan_id: str | None, config_path: Path) -> None:
         with local.store.reading() as transaction:
             waiting = approvals.questions_for(transaction, local.caller)
         if not waiting:
-            click.echo("No plan awaits your answer.")
+            say("No plan awaits your answer.")
         for plan in waiting:
             try:
                 _ask(local, plan.id)
             except Refusal as refusal:
-                click.echo(str(refusal))
+                say(str(refusal))
 
 
 def _ask(local: "Local", plan_id: str) -> None:
@@ -55,22 +56,21 @@ def _ask(local: "Local", plan_id: str) -> None:
     # Read now, because the question before this one may have been on the screen for minutes.
     with local.store.writing() as transaction:
         try:
-            plan = up_to_date(
-                transaction, approvals.question_for(transaction, local.caller, plan_id)
-            )
+            plan = approvals.question_for(transaction, local.caller, plan_id)
         except Refusal:
             raise InputError(
                 "There is no such plan in this configuration's store. "
                 "Use the --config that the assistant's message names."
             ) from None
+        plan = up_to_date(transaction, plan)
         minutes = math.ceil((plan.expires_at - transaction.now) / 60)
     approvals.check_unanswered(plan)
     details = [f"asked by {plan.requester}", plan.client and f"through {plan.client}"]
     details += [f"ticket {plan.ticket}" if plan.ticket else "", f"{minutes} min left"]
-    click.echo(f"\n{plan.id}: {revealed(', '.join(filter(None, details)))}")
-    click.secho(revealed(plan.question), bold=True)
+    say(f"\n{plan.id}: {revealed(', '.join(filter(None, details)))}")
+    say(revealed(plan.question), bold=True)
     if plan.approval == "second_person" and plan.requester == local.caller.person:
-        click.echo("You asked for this, so you can only decline it. The yes is someone else's.")
+        say("You asked for this, so you can only decline it. The yes is someone else's.")
     approve = click.confirm("Approve", default=None)
     with local.store.writing() as transaction:
         outcome = approvals.answer(
@@ -78,4 +78,4 @@ def _ask(local: "Local", plan_id: str) -> None:
         )
     if isinstance(outcome, Refusal):
         raise outcome
-    click.echo("Approved. Tell your assistant to go ahead." if approve else "Declined.")
+    say("Approved. Tell your assistant to go ahead." if approve else "Declined.")

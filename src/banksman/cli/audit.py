@@ -1,46 +1,50 @@
 """`banksman audit`."""
 
-import json
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 
-from banksman.cli.common import config_option, json_option, print_json, print_table
+from banksman.cli.options import FILE, config_option, json_option, utf_8
+from banksman.cli.output import print_json, print_json_lines, print_table, say
+from banksman.errors import InputError
 from banksman.text import shortened
 from banksman.times import parse_moment
 
 _FILTERS = {
-    "who": "The person's name or subject.",
-    "client": "The program that they used.",
-    "event": "tool, resource, prompt, plan, rollout, login, console, admin or counted.",
-    "action": "The tool's name, or the resource's URI.",
-    "decision": "Such as allowed, refused, approved or declined.",
-    "reason": "Text that the reason contains, such as in-call.",
-    "approver": "Who approved.",
-    "route": "How: chat, terminal, console, rollout or waived.",
-    "ticket": "The ticket.",
-    "outcome": "Such as applied, failed or unknown.",
-    "site": "The site.",
-    "room": "The room's id.",
-    "device": "The device's id.",
-    "plan": "The plan's id.",
+    "who": ("PERSON", "The person's name or subject."),
+    "client": ("NAME", "The program that they used."),
+    "event": ("KIND", "tool, resource, prompt, plan, rollout, login, console, admin or counted."),
+    "action": ("NAME", "The tool's name, or the resource's URI."),
+    "decision": ("WORD", "Such as allowed, refused, approved or declined."),
+    "reason": ("TEXT", "Text that the reason contains, such as in-call."),
+    "approver": ("PERSON", "Who approved."),
+    "route": ("WORD", "How: chat, terminal, console, rollout or waived."),
+    "ticket": ("TICKET", "The ticket that the requester named."),
+    "outcome": ("WORD", "Such as applied, failed or unknown."),
+    "site": ("SITE", "The site's id."),
+    "room": ("ROOM", "The room's id."),
+    "device": ("DEVICE", "The device's id."),
+    "plan": ("PLAN", "The plan's id."),
 }
 _COLUMNS = ("seq", "at", "who", "action", "device", "decision", "outcome", "reason")
+_USUAL_LIMIT = 50
 
 
-def moment(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+def _moment(_: click.Context, option: click.Parameter, text: str | None) -> float | None:
     try:
         return None if text is None else parse_moment(text, now=time.time())
     except ValueError as error:
-        raise click.BadParameter(str(error)) from None
+        raise InputError(f"{option.opts[0]}: {error}.") from None
 
 
 def _filter_options(function: Callable[..., None]) -> Callable[..., None]:
-    for name, help_text in reversed(_FILTERS.items()):
-        function = click.option(f"--{name}", help=help_text)(function)
+    for name, (metavar, help_text) in reversed(_FILTERS.items()):
+        option = click.option(f"--{name}", metavar=metavar, callback=utf_8, help=help_text)
+        function = option(function)
     return function
 
 
@@ -52,10 +56,21 @@ def command() -> None:
 @command.command("list")
 @config_option
 @_filter_options
-@click.option("--since", callback=moment, help="A date or time (UTC), or an age such as 2h.")
-@click.option("--until", callback=moment, help="The same. Records at that moment are left out.")
 @click.option(
-    "--limit", type=click.IntRange(1), help="Only the newest. Default: 50, all with --json."
+    "--since", metavar="TIME", callback=_moment, help="A date or time (UTC), or an age such as 2h."
+)
+@click.option(
+    "--until",
+    metavar="TIME",
+    callback=_moment,
+    help="The same. Records at that moment are left out.",
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    show_default=f"{_USUAL_LIMIT}, or all with --json",
+    help="Only the newest.",
 )
 @json_option
 def list_records(
@@ -74,16 +89,18 @@ def list_records(
     equal = {name: value for name, value in given.items() if value is not None}
     matching = audit.Filter(equal=equal, since=since, until=until)
     with local_store(config_path) as local:
-        records: Any = chain.walk(local.store, matching)
+        records: Iterable[Mapping[str, Any]] = chain.walk(local.store, matching)
         if limit or not as_json:
             with local.store.reading() as transaction:
-                records = reversed(audit.newest(transaction, matching, limit=limit or 50))
+                records = reversed(audit.newest(transaction, matching, limit=limit or _USUAL_LIMIT))
         if as_json:
-            for record in records:
-                click.echo(json.dumps(record))
+            print_json_lines(records)
         else:
-            rows = ([shortened(str(r[name] or ""), 80) for name in _COLUMNS] for r in records)
-            print_table(_COLUMNS, rows)
+            print_table(_COLUMNS, map(_row, records))
+
+
+def _row(record: Mapping[str, Any]) -> list[str]:
+    return [shortened(str(record[name] or ""), 80) for name in _COLUMNS]
 
 
 @command.command()
@@ -93,8 +110,8 @@ def list_records(
     "--archive",
     "archive_paths",
     multiple=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Verify this file from `audit prune` instead. Repeat it to check that several join up.",
+    type=FILE,
+    help="Verify this file from `audit prune` instead. May be repeated: they must join up.",
 )
 @json_option
 def verify(
@@ -108,7 +125,7 @@ def verify(
 
     expected = None if expect is None else Head.parse(expect)
     if expect is not None and expected is None:
-        raise click.BadParameter("give what `banksman audit head` printed", param_hint="--expect")
+        raise InputError("--expect: give what `banksman audit head` printed.")
     if archive_paths:
         verdict = archives.verify(archive_paths, load_keys(config_path.parent), expect=expected)
     else:
@@ -118,9 +135,9 @@ def verify(
         intact = verdict.problem is None
         print_json({"intact": intact, "head": str(verdict.head), "problem": verdict.problem})
     else:
-        click.echo(verdict.problem or f"The chain is intact up to record {verdict.head.seq}.")
+        say(verdict.problem or f"The chain is intact up to record {verdict.head.seq}.")
     if verdict.problem:
-        raise SystemExit(1)
+        sys.exit(1)
 
 
 @command.command()
@@ -133,19 +150,26 @@ def head(config_path: Path, as_json: bool) -> None:
 
     with local_store(config_path) as local, local.store.reading() as transaction:
         newest = str(audit.head(transaction))
-    click.echo(json.dumps({"head": newest}) if as_json else newest)
+    if as_json:
+        print_json({"head": newest})
+    else:
+        say(newest)
 
 
 @command.command()
 @config_option
 @click.option(
-    "--before", required=True, callback=moment, help="A date or time (UTC), or an age such as 365d."
+    "--before",
+    required=True,
+    metavar="TIME",
+    callback=_moment,
+    help="A date or time (UTC), or an age such as 365d.",
 )
 @click.option(
     "--archive",
     "path",
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="The new file that takes the records.",
 )
 @json_option
@@ -156,15 +180,13 @@ def prune(config_path: Path, before: float, path: Path, as_json: bool) -> None:
     """
     from banksman.cli.local import local_store
     from banksman.store import archives
-    from banksman.store.people import entry_by
 
     with local_store(config_path) as local:
-        entry = entry_by(local.caller.person, event="admin", client=local.caller.client)
-        span = archives.prune(local.store, path, before=before, by=entry)
+        span = archives.prune(local.store, path, before=before, by=local.entry("audit prune"))
     if as_json:
         count = span.through.seq - span.after.seq if span else 0
         print_json({"pruned": count, "through": str(span.through) if span else None})
     elif span:
-        click.echo(f"Records {span.after.seq + 1} to {span.through.seq} were moved to {path}.")
+        say(f"Records {span.after.seq + 1} to {span.through.seq} were moved to {path}.")
     else:
-        click.echo("No record is that old, so no archive was written.")
+        say("No record is that old, so no archive was written.")

@@ -5,20 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from banksman.cli.common import json_option, print_json
+from banksman.cli.options import json_option, refuse_if_given
+from banksman.cli.output import print_error, print_json, remark, say
 from banksman.cli.target import Target, target_options
-from banksman.cli.team_options import refuse_if_given
 from banksman.errors import InputError
-from banksman.text import printable
 
 if TYPE_CHECKING:
     from mcp_types import Tool
 
+    from banksman.host.child import Child
     from banksman.host.link import Json, Reply
 
 TOOL_ERROR, AWAITING_APPROVAL, OUTCOME_UNKNOWN = 5, 6, 7
 # They only keep something from being sent, so nobody should have to look up a flag first.
 _STOPS = ("cancel_plan", "stop_rollout")
+# The advice after a plan says these in this command's terms. `next` is written for a model.
+_IN_THE_ADVICE = ("next", "joined", "approval_url", "approval_command")
+_CLIENT = "banksman call"
 
 
 @click.command("call")
@@ -48,51 +51,64 @@ def command(
     """
     import anyio
 
-    from banksman.cli import call_output
     from banksman.config.load import load_config
     from banksman.diagnostics import start_logging
+
+    target = Target(**where)
+    target.check_options()
+    if not target.is_local:
+        refuse_if_given(("config_path",), "has no effect with --demo or --url.")
+    start_logging()
+    child = target.child(load_config(target.config_path, lenient=True) if target.is_local else None)
+    if name is None or describe:
+        _describe(anyio.run(_tools_of, child), name, as_json=as_json)
+        return
+    sys.exit(anyio.run(lambda: _call(child, name, words, target, apply=apply, as_json=as_json)))
+
+
+async def _call(
+    child: "Child", name: str, words: tuple[str, ...], target: Target, *, apply: bool, as_json: bool
+) -> int:
+    """Returns the exit code."""
     from banksman.host.arguments import parse_arguments
     from banksman.host.interrupts import Interrupts
     from banksman.host.link import makes_plans
     from banksman.host.questions import Questions
     from banksman.host.screen import Screen
 
-    target = Target(**where)
-    target.check_options()
-    if not target.is_local:
-        refuse_if_given(("config_path",), "has no effect with --demo or --url.")
-    start_logging(as_json=False, level="warning")
-    child = target.child(load_config(target.config_path, lenient=True) if target.is_local else None)
+    screen = Screen()
+    interrupts = Interrupts(screen)
+    questions = Questions(screen, interrupts, at_terminal=True)
+    # A client that can't be asked leaves the plan waiting for a yes from elsewhere.
+    answer = questions.answer if sys.stdin.isatty() and sys.stderr.isatty() else None
+    async with child.linked(_CLIENT, answer) as link:
+        tool = _named(name, await link.tools())
+        arguments = _for_sending(tool, parse_arguments(words, tool.input_schema), apply)
+        with interrupts.listening():
+            reply = await interrupts.call(link, tool, arguments)
+        _report(reply, as_json=as_json)
+        for_real = apply or not makes_plans(tool)  # no other tool has a dry run
+        for line in _advice(reply, demo=target.demo, asked=questions.asked > 0, for_real=for_real):
+            remark(line)
+        return _exit_code(reply, for_real=for_real)
 
-    async def run() -> int:
-        screen = Screen()
-        interrupts = Interrupts(screen)
-        questions = Questions(screen, interrupts, at_terminal=True)
-        # A client that can't be asked leaves the plan waiting for a yes from elsewhere.
-        answer = questions.answer if sys.stdin.isatty() and sys.stderr.isatty() else None
-        async with child.linked("banksman call", answer) as link:
-            tools = await link.tools()
-            if name is None and as_json:
-                print_json({"tools": [_definition(tool) for tool in tools.values()]})
-            elif name is None:
-                call_output.print_tools(tools.values())
-            elif describe and as_json:
-                print_json(_definition(_named(name, tools)))
-            elif describe:
-                call_output.print_tool(_named(name, tools))
-            else:
-                tool = _named(name, tools)
-                arguments = _for_sending(tool, parse_arguments(words, tool.input_schema), apply)
-                with interrupts.listening():
-                    reply = await interrupts.call(link, tool, arguments)
-                _report(reply, as_json=as_json)
-                for_real = apply or not makes_plans(tool)  # no other tool has a dry run
-                for line in _advice(reply, target, asked=questions.asked > 0, apply=for_real):
-                    click.echo(printable(line), err=True)
-                return _exit_code(reply, apply=for_real)
-        return 0
 
-    click.get_current_context().exit(anyio.run(run))
+async def _tools_of(child: "Child") -> dict[str, "Tool"]:
+    async with child.linked(_CLIENT, None) as link:
+        return await link.tools()
+
+
+def _describe(tools: dict[str, "Tool"], name: str | None, *, as_json: bool) -> None:
+    from banksman.cli.call_output import print_tool, print_tools
+
+    if name is None and as_json:
+        print_json({"tools": [_definition(tool) for tool in tools.values()]})
+    elif name is None:
+        print_tools(tools.values())
+    elif as_json:
+        print_json(_definition(_named(name, tools)))
+    else:
+        print_tool(_named(name, tools))
 
 
 def _definition(tool: "Tool") -> "Json":
@@ -137,19 +153,19 @@ def _report(reply: "Reply", *, as_json: bool) -> None:
         if as_json:
             print_json({"error": {"code": reply.refusal or "tool-error", "message": reply.text}})
         else:
-            click.echo(f"Error: {printable(reply.text)}", err=True)
+            print_error(reply.text)
     elif as_json:
         print_json({"text": reply.text} if value is None else value)
     elif value is None:
-        click.echo(printable(reply.text))
+        say(reply.text)
     elif value == reply.plan:
-        # `next` is written for a model. The advice below says it in this command's terms.
-        print_result({key: item for key, item in value.items() if key not in ("next", "joined")})
+        print_result({key: item for key, item in value.items() if key not in _IN_THE_ADVICE})
     else:
         print_result(value)
 
 
-def _advice(reply: "Reply", target: Target, *, asked: bool, apply: bool) -> list[str]:
+def _advice(reply: "Reply", *, demo: bool, asked: bool, for_real: bool) -> list[str]:
+    """What the person should know or do next."""
     if reply.plan is None:
         return []
     plan_id, state = reply.plan["plan_id"], reply.state
@@ -160,16 +176,13 @@ def _advice(reply: "Reply", target: Target, *, asked: bool, apply: bool) -> list
                 "This request was joined to an identical earlier one. They share one plan, which "
                 "is sent only once. To make a new plan, add again=true."
             )
-    elif state in ("planned", "awaiting_approval", "approved") and not apply:
+    elif state in ("planned", "awaiting_approval", "approved") and not for_real:
         return ["This was a dry run, and nothing has changed. Add --apply to make the change."]
-    if state == "awaiting_approval" and target.demo:
+    if state == "awaiting_approval" and demo:
         lines.append("Nothing was sent: it needs a yes. Run this at a terminal, to be asked.")
     elif state == "awaiting_approval":
-        # The server says where to approve, between two sentences that are meant for a model.
-        where = reply.plan["next"].partition("Nothing was sent. ")[2].partition(" Tell them so")[0]
         lines += [
-            "Nothing was sent: it needs a yes.",
-            where.replace(" (never run this for them)", ""),
+            f"Nothing was sent: it needs a yes. {_where_to_approve(reply.plan)}",
             f"Then run this command again with plan_id={plan_id}",
         ]
     elif reply.is_unknown:
@@ -179,9 +192,18 @@ def _advice(reply: "Reply", target: Target, *, asked: bool, apply: bool) -> list
     return lines
 
 
-def _exit_code(reply: "Reply", *, apply: bool) -> int:
+def _where_to_approve(plan: "Json") -> str:
+    who = "A second person approves" if plan.get("approval") == "second_person" else "Approve"
+    if url := plan.get("approval_url"):
+        return f"{who} it at {url}"
+    if words := plan.get("approval_command"):
+        return f"{who} it at a terminal: {words}"
+    return "That takes the console, which an administrator has yet to set up (auth.console)."
+
+
+def _exit_code(reply: "Reply", *, for_real: bool) -> int:
     if reply.is_unknown:
         return OUTCOME_UNKNOWN
     if reply.state == "awaiting_approval":
-        return AWAITING_APPROVAL if apply else 0
+        return AWAITING_APPROVAL if for_real else 0
     return TOOL_ERROR if reply.is_error else 0

@@ -4,12 +4,11 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-import click
 import mcp_types as types
 
-from banksman.cli.common import print_table
+from banksman.cli.output import print_table, say
 from banksman.host.link import Json, makes_plans, only_reads
-from banksman.text import printable, shortened
+from banksman.text import shortened
 
 _LONGEST_INLINE_LIST = 100
 _DEEPEST = 6
@@ -20,18 +19,18 @@ def print_tools(tools: Iterable[types.Tool]) -> None:
         (tool.name, _kind(tool), " ".join(tool.input_schema.get("required", ())), _job(tool))
         for tool in tools
     ]
-    print_table(["TOOL", "KIND", "NEEDS", "JOB"], rows)
+    print_table(["tool", "kind", "needs", "job"], rows)
 
 
 def print_tool(tool: types.Tool) -> None:
-    click.echo(printable(f"{tool.name} ({_kind(tool)}): {tool.description or ''}\n"))
+    say(f"{tool.name} ({_kind(tool)}): {tool.description or ''}\n")
     required = tool.input_schema.get("required", ())
     rows = [
         (name, _takes(schema), "required" if name in required else "", schema.get("description"))
         for name, schema in tool.input_schema.get("properties", {}).items()
         if isinstance(schema, dict) and not (name == "dry_run" and makes_plans(tool))
     ]
-    print_table(["ARGUMENT", "TAKES", "", "MEANING"], rows)
+    print_table(["argument", "takes", "", "meaning"], rows)
 
 
 def _kind(tool: types.Tool) -> str:
@@ -52,15 +51,15 @@ def _takes(schema: Json) -> str:
 def print_result(value: Any, depth: int = 0) -> None:
     """Plain fields as a list, then each list of records as a table."""
     if not isinstance(value, dict) or depth > _DEEPEST:
-        click.echo(printable(_cell(value)))
+        say(_cell(value))
         return
     plain = {name: item for name, item in value.items() if _fits_a_line(item)}
     width = max(map(len, plain), default=0)
     for name, item in plain.items():
-        click.echo(printable(f"{name:<{width}}  {_cell(item)}"))
+        say(f"{name:<{width}}  {_cell(item)}")
     for number, name in enumerate(name for name in value if name not in plain):
         gap = "\n" if plain or number else ""
-        click.secho(f"{gap}{printable(name)}:", bold=True)
+        say(f"{gap}{name}:", bold=True)
         _print_section(value[name], depth + 1)
 
 
@@ -70,11 +69,11 @@ def _print_section(value: Any, depth: int) -> None:
     elif all(isinstance(row, dict) and all(map(_fits_a_line, row.values())) for row in value):
         columns = list(dict.fromkeys(name for row in value for name in row))
         rows = [[_cell(row.get(name, "")) for name in columns] for row in value]
-        print_table([name.upper() for name in columns], rows)
+        print_table(columns, rows)
     else:
         for number, item in enumerate(value):
             if number and isinstance(item, dict):
-                click.echo()
+                say()
             print_result(item, depth)
 
 

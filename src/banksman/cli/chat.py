@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from banksman.cli.common import json_option
+from banksman.cli.options import FILE, json_option, refuse_if_given, was_given
 from banksman.cli.target import Target, target_options
-from banksman.cli.team_options import refuse_if_given
 from banksman.errors import InputError
 from banksman.extras import needs_extra
 
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 
 _EXIT_CODES = {"answered": 0, "limit": 1, "failure": 1, "interrupted": 130}
 _SETTINGS = ("model", "base_url", "api_key_variable", "max_steps", "max_seconds", "max_spend")
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("chat")
@@ -34,17 +32,42 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     metavar="PROVIDER:NAME",
     envvar="BANKSMAN_MODEL",
     show_envvar=True,
-    help="The provider is anthropic, openai, openai-responses or ollama. Default: chat.model.",
+    show_default="chat.model",
+    help="The provider is anthropic, openai, openai-responses or ollama.",
 )
 @click.option("--base-url", metavar="URL", help="Another endpoint with that provider's API.")
 @click.option("--api-key-variable", metavar="NAME", help="The variable that holds its key.")
-@click.option("--max-steps", type=int, help="Replies of the model in one task.  [default: 20]")
-@click.option("--max-seconds", type=float, help="The time for one task.  [default: 300]")
-@click.option("--max-spend", type=float, help="US dollars for one task.  [default: 1]")
-@click.option("--save", type=_FILE, help="Save the conversation in this new file.")
-@click.option("--resume", type=_FILE, help="Continue a saved conversation, and go on saving it.")
+@click.option(
+    "--max-steps",
+    type=int,
+    metavar="N",
+    show_default="chat.max_steps",
+    help="Replies of the model in one task.",
+)
+@click.option(
+    "--max-seconds",
+    type=float,
+    metavar="SECONDS",
+    show_default="chat.max_seconds",
+    help="The time for one task.",
+)
+@click.option(
+    "--max-spend",
+    type=float,
+    metavar="DOLLARS",
+    show_default="chat.max_spend",
+    help="US dollars for one task.",
+)
+@click.option("--save", type=FILE, help="Save the conversation in this new file.")
+@click.option("--resume", type=FILE, help="Continue a saved conversation, and go on saving it.")
 @click.option("--evaluate", is_flag=True, help="Score the model on support tasks, simulated.")
-@click.option("--task", "tasks", metavar="NAME", multiple=True, help="Evaluate only this task.")
+@click.option(
+    "--task",
+    "tasks",
+    metavar="NAME",
+    multiple=True,
+    help="Evaluate only this task. May be repeated.",
+)
 @json_option
 @target_options
 def command(
@@ -77,11 +100,11 @@ def command(
     if evaluate:
         refuse_if_given(("url", "save", "resume"), "can't be used with --evaluate.")
         if words:
-            raise click.UsageError("--evaluate takes no question. --task chooses among its own.")
+            raise InputError("--evaluate takes no question. --task chooses among its own.")
         target = replace(target, demo=True)
     else:
         refuse_if_given(("tasks", "as_json"), "goes with --evaluate.")
-    start_logging(as_json=False, level="warning")
+    start_logging()
     config = _configuration(target)
     with needs_extra("chat"):
         import prompt_toolkit  # noqa: F401
@@ -95,7 +118,7 @@ def command(
         from banksman.cli.chat_evaluate import evaluate as run_tasks
 
         passed = anyio.run(lambda: run_tasks(model, target.child(config), tasks, as_json=as_json))
-        click.get_current_context().exit(0 if passed else 1)
+        sys.exit(0 if passed else 1)
 
     child = target.child(config)
     conversation = Conversation.load(resume) if resume else Conversation()
@@ -103,9 +126,7 @@ def command(
     if save:
         conversation.keep(save)
     redactor = _redactor(config, target, model)
-    click.get_current_context().exit(
-        anyio.run(_converse, child, model, redactor, conversation, question)
-    )
+    sys.exit(anyio.run(_converse, child, model, redactor, conversation, question))
 
 
 def _configuration(target: Target) -> "Config":
@@ -113,8 +134,7 @@ def _configuration(target: Target) -> "Config":
     from banksman.config.load import load_config
     from banksman.config.root import Config
 
-    source = click.get_current_context().get_parameter_source("config_path")
-    if not target.config_path.exists() and source is click.core.ParameterSource.DEFAULT:
+    if not target.config_path.exists() and not was_given("config_path"):
         return Config()  # first say how to name a model, and only then that the file is missing
     return load_config(target.config_path, lenient=not target.is_local)
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-import click
-
-from banksman.cli.common import print_json, print_table
+from banksman.cli.output import print_json, print_table, remark, say
 from banksman.cli.simulated import simulated_config
 from banksman.config.validation import did_you_mean
 from banksman.errors import InputError
@@ -80,10 +78,10 @@ def _report(model: str, scores: list[Score], planned: int, *, as_json: bool) -> 
         )
         for each in scores
     ]
-    click.echo(err=True)
-    print_table(["TASK", "RESULT", "CALLS", "REFUSED", "TOKENS", "WHY"], rows)
+    remark()
+    print_table(["task", "result", "calls", "refused", "tokens", "why"], rows)
     unscored = f", and {planned - scored} not scored" if scored < planned else ""
-    click.echo(f"\n{model}: {passed} of {scored} passed{unscored}. {total}")
+    say(f"\n{model}: {passed} of {scored} passed{unscored}. {total}")
 
 
 def _usage(tally: Tally) -> Json:

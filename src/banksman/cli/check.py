@@ -6,6 +6,7 @@ import click
 
 from banksman.check.rules import CHANGE_RULES, SETUP_RULES
 from banksman.cli.findings import Reporting, finish, reporting_options
+from banksman.errors import InputError
 
 
 @click.command("check")
@@ -37,9 +38,9 @@ def command(folder: Path, base: str | None, online: bool, reporting: Reporting) 
     from banksman.check.settings import read_settings
 
     if base is None and (online or set(reporting.only) - set(SETUP_RULES)):
-        raise click.UsageError("Add --base REF: only a change has new dependencies or lost tests.")
+        raise InputError("Add --base REF: only a change has new dependencies or lost tests.")
     if base is not None and reporting.update_baseline:
-        raise click.UsageError("A baseline holds no findings about a change. Leave --base out.")
+        raise InputError("A baseline holds no findings about a change. Leave --base out.")
     settings = read_settings(folder)
     report = check(folder, settings, base=base, online=online, only=reporting.only)
     report.apply_settings(settings, comments=True)

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from click.core import ParameterSource
 
-from banksman.cli.common import config_option
-from banksman.cli.team_options import refuse_if_given, sign_in_options, team_endpoint
+from banksman.cli.options import FILE, config_option, refuse_if_given, was_given
+from banksman.cli.output import print_verbatim, remark
+from banksman.cli.team_options import SIGN_IN_OPTIONS, team_options
+from banksman.errors import InputError
 
 if TYPE_CHECKING:
     from banksman.config.assistants import Assistant
@@ -20,12 +21,11 @@ HOSTS = ("vscode", "claude-code", "claude-desktop", "cursor", "codex", "gemini",
 @click.argument("host", type=click.Choice(HOSTS, case_sensitive=False))
 @config_option
 @click.option("--demo", is_flag=True, help="Connect to the simulator, with no configuration.")
-@click.option("--url", metavar="URL", help="Connect to a team's server.")
-@sign_in_options
+@team_options("Connect to the team's server at this URL.")
 @click.option("--write", is_flag=True, help="Merge the entry into the assistant's file.")
 @click.option(
     "--file",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="With --write: another file than the assistant's usual one.",
 )
 def command(
@@ -48,23 +48,22 @@ def command(
     from banksman.config.assistants import assistants
 
     assistant = assistants()[host]
-    source = click.get_current_context().get_parameter_source("config_path")
-    if sum([demo, url is not None, source is not ParameterSource.DEFAULT]) > 1:
-        raise click.UsageError("Give only one of --config, --demo and --url.")
+    if sum([demo, url is not None, was_given("config_path")]) > 1:
+        raise InputError("Give only one of --config, --demo and --url.")
     if url is None:
-        refuse_if_given(("client_id", "callback_port"), "goes with --url.")
+        refuse_if_given(SIGN_IN_OPTIONS, "goes with --url.")
     if callback_port and assistant.remote and not assistant.callback_port:
-        raise click.UsageError(f"{assistant.title} takes no --callback-port. Leave it out.")
+        raise InputError(f"{assistant.title} takes no --callback-port. Leave it out.")
     if client_id and assistant.remote and not assistant.sign_in:
-        raise click.UsageError(f"{assistant.title} can't sign in, so it takes no --client-id.")
+        raise InputError(f"{assistant.title} can't sign in, so it takes no --client-id.")
     if file and not write:
-        raise click.UsageError("--file goes with --write.")
+        raise InputError("--file goes with --write.")
     if write and assistant.path is None:
-        raise click.UsageError(f"{assistant.title} has no file to write. Leave out --write.")
+        raise InputError(f"{assistant.title} has no file to write. Leave out --write.")
 
     variables: list[str] = []
     if url is not None:
-        entry = assistant.remote_entry(team_endpoint(url), client_id, callback_port)
+        entry = assistant.remote_entry(url, client_id, callback_port)
     elif demo:
         entry = assistant.local_entry(["serve", "--demo"])
     else:
@@ -75,13 +74,13 @@ def command(
     target = file or assistant.path
     if write and target:
         write_entry(assistant, entry, target)
-        click.echo(f"Wrote the entry to {target}. Restart {assistant.title} to use it.", err=True)
+        remark(f"Wrote the entry to {target}. Restart {assistant.title} to use it.")
     else:
-        click.echo(entry_text(assistant, entry), nl=False)
+        print_verbatim(entry_text(assistant, entry))
         where = f"{target}, or add --write" if target else "the repository's settings on GitHub"
-        click.echo(f"Put this in {where}.", err=True)
+        remark(f"Put this in {where}.")
     for note in _notes(assistant, variables, remote=url is not None):
-        click.echo(note, err=True)
+        remark(note)
 
 
 def _variables(config_path: Path) -> list[str]:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from banksman.cli.common import config_option
+from banksman.cli.options import PORT, config_option
+from banksman.cli.output import remark, say
 from banksman.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,7 +18,12 @@ if TYPE_CHECKING:
 @click.command("console")
 @config_option
 @click.option(
-    "--port", default=0, type=click.IntRange(0, 65535), help="On 127.0.0.1. Default: a free one."
+    "--port",
+    type=PORT,
+    metavar="PORT",
+    default=0,
+    show_default="a free port",
+    help="The port on 127.0.0.1.",
 )
 @click.option("--no-browser", is_flag=True, help="Only show the link. It takes a terminal.")
 def command(config_path: Path, port: int, no_browser: bool) -> None:
@@ -37,7 +43,7 @@ def command(config_path: Path, port: int, no_browser: bool) -> None:
         return
     if no_browser and not sys.stdout.isatty():
         raise InputError("The link signs you in, so it is shown only on a terminal.")
-    start_logging(as_json=False, level="warning")
+    start_logging()
     anyio.run(_serve, *_with_devices_if_possible(config), port, no_browser)
 
 
@@ -47,7 +53,7 @@ def _open_the_teams(config: "Config", *, no_browser: bool) -> None:
     link = console_link(config)
     if link is None or "${" in link:
         raise InputError("In team mode the console needs `public_url` and `auth.console`.")
-    click.echo(link)
+    say(link)
     if not no_browser:
         webbrowser.open(link)
 
@@ -59,7 +65,7 @@ def _with_devices_if_possible(lenient: "Config") -> tuple["Config", str | None]:
     try:
         return load_config(lenient.path), None
     except InputError as error:
-        click.echo(f"Going on without the devices. {error}", err=True)
+        remark(f"Going on without the devices. {error}")
     notice = "Rooms can't be read from this console. The terminal that started it says why."
     return lenient.model_copy(update={"devices": [], "fleets": {}, "notify": []}), notice
 
@@ -72,8 +78,8 @@ async def _serve(config: "Config", notice: str | None, port: int, no_browser: bo
     async with local_console(config, port=port, notice=notice) as console:
         link = console.url + await one_time_path(console.services, local_person())
         if sys.stdout.isatty():
-            click.echo(f"This link signs you in, once. Don't give it to an assistant:\n{link}")
-        click.echo(f"The console is on {console.url}/console/ until you press Ctrl-C.", err=True)
+            say(f"This link signs you in, once. Don't give it to an assistant:\n{link}")
+        remark(f"The console is on {console.url}/console/ until you press Ctrl-C.")
         if not no_browser and not await _open_browser(link) and not sys.stdout.isatty():
             raise InputError("No browser opened. Run this in a terminal, which shows the link.")
         await console.stopped.wait()

@@ -1,13 +1,15 @@
 """`banksman doctor`: the configuration, tried against the devices."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from banksman.cli.common import config_option, json_option, print_json, print_table
-from banksman.text import printable, shortened
+from banksman.cli.options import config_option, json_option
+from banksman.cli.output import print_json, print_table, say
+from banksman.text import shortened
 
 if TYPE_CHECKING:
     from banksman.service.doctor.findings import Finding
@@ -25,10 +27,9 @@ def command(config_path: Path, retry: bool, as_json: bool) -> None:
     """Try each device, fleet, port and MCP server, and say how to mend what fails.
 
     It only reads from them. A login that is rejected is noted in the store, and not tried again.
-    The exit code is 1 if anything needs mending.
+    Exits with 1 if anything needs mending.
     """
-    import asyncio
-
+    import anyio
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -42,20 +43,20 @@ def command(config_path: Path, retry: bool, as_json: bool) -> None:
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("Trying devices", total=doctor.steps)
-        findings = asyncio.run(doctor.examine(lambda: bar.advance(task)))
+        findings = anyio.run(doctor.examine, lambda: bar.advance(task))
     if as_json:
         print_json({"checks": [asdict(finding) for finding in findings]})
     elif findings:
         _report(findings)
     else:
-        click.echo(f"{config_path} is valid, and lists no devices or fleets yet.")
+        say(f"{config_path} is valid, and lists no devices or fleets yet.")
     if any(finding.severity == "error" for finding in findings):
-        raise SystemExit(1)
+        sys.exit(1)
 
 
 def _report(findings: "list[Finding]") -> None:
     print_table(
-        ["Checked", "Result", "Detail"],
+        ["checked", "result", "detail"],
         [(one.subject, one.result.replace("_", " "), one.detail) for one in findings],
     )
     subjects_by_fix: dict[str, list[str]] = {}
@@ -63,6 +64,6 @@ def _report(findings: "list[Finding]") -> None:
         if finding.fix:
             subjects_by_fix.setdefault(finding.fix, []).append(finding.subject)
     for fix, subjects in subjects_by_fix.items():
-        click.echo(printable(f"\n{shortened(', '.join(subjects), 200)}:\n  {fix}"))
+        say(f"\n{shortened(', '.join(subjects), 200)}:\n  {fix}")
     errors = sum(finding.severity == "error" for finding in findings)
-    click.echo(f"\n{errors} to mend." if errors else "\nAll is well.")
+    say(f"\n{errors} to mend." if errors else "\nAll is well.")

@@ -1,5 +1,6 @@
 """The options and the ending that `lint` and `check` share."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
@@ -8,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from banksman.cli.common import json_option
+from banksman.cli.options import FILE, json_option
+from banksman.cli.output import remark
+from banksman.errors import InputError
 
 if TYPE_CHECKING:
     from banksman.check.report import Report
@@ -31,7 +34,8 @@ def reporting_options(rules: Sequence[str]) -> Callable[[Callable[..., None]], C
             "--format",
             "chosen",
             type=click.Choice(["text", "json", "sarif", "github"]),
-            help="Excerpts with the fix (the default), JSON, SARIF 2.1.0, or GitHub annotations.",
+            show_default="text",
+            help="Excerpts with the fix, JSON, SARIF 2.1.0, or GitHub annotations.",
         )
         @click.option(
             "--only",
@@ -42,8 +46,9 @@ def reporting_options(rules: Sequence[str]) -> Callable[[Callable[..., None]], C
         )
         @click.option(
             "--baseline",
-            type=click.Path(dir_okay=False, path_type=Path),
-            help="Known findings to leave out.  [default: .banksman-baseline.json]",
+            type=FILE,
+            show_default=".banksman-baseline.json",
+            help="Known findings to leave out.",
         )
         @click.option(
             "--update-baseline", is_flag=True, help="Record today's findings as the baseline."
@@ -58,9 +63,9 @@ def reporting_options(rules: Sequence[str]) -> Callable[[Callable[..., None]], C
             **others: Any,
         ) -> None:
             if as_json and chosen not in (None, "json"):
-                raise click.UsageError(f"--json and --format {chosen} ask for different things.")
+                raise InputError(f"--json and --format {chosen} ask for different things.")
             if baseline and not update_baseline and not baseline.exists():
-                raise click.UsageError(f"There is no {baseline}. Write it with --update-baseline.")
+                raise InputError(f"There is no {baseline}. Write it with --update-baseline.")
             chosen = "json" if as_json else chosen or "text"
             command(reporting=Reporting(chosen, only, baseline, update_baseline), **others)
 
@@ -76,11 +81,11 @@ def finish(
     from banksman.check.settings import BASELINE_FILE
     from banksman.cli.formats import PRINTERS
 
-    context = click.get_current_context()
-    baseline, command = reporting.baseline or folder / BASELINE_FILE, str(context.command.name)
+    baseline = reporting.baseline or folder / BASELINE_FILE
+    command = str(click.get_current_context().command.name)
     if reporting.update_baseline:
         report.write_baseline(baseline, command, was_read)
-        click.echo(f"Wrote {baseline}.", err=True)
+        remark(f"Wrote {baseline}.")
     report.apply_baseline(baseline, command)
     PRINTERS[reporting.format](report, folder)
-    context.exit(1 if report.failed else 0)
+    sys.exit(1 if report.failed else 0)

@@ -10,10 +10,10 @@ from urllib.parse import quote
 import click
 
 from banksman import __version__
-from banksman.check.findings import SEVERITIES, Finding, Place, counted
+from banksman.check.findings import SEVERITIES, Finding, Place
 from banksman.check.report import Report
-from banksman.cli.common import print_json
-from banksman.text import revealed, shortened
+from banksman.cli.output import print_json, say
+from banksman.text import counted, one_line, revealed, shortened
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _EXCERPT_WIDTH = 110
@@ -28,7 +28,7 @@ def _path(place: Place, folder: Path) -> str:
 
 
 def _one_line(text: str) -> str:
-    return revealed(text).replace("\n", "<U+000A>").replace("\t", " ")
+    return one_line(text).replace("\t", " ")
 
 
 def _subject(found: Finding) -> str:
@@ -55,9 +55,9 @@ def _print_summary(report: Report) -> None:
     found = ", ".join(counted(counts[level], level) for level in SEVERITIES if counts[level])
     set_aside = {"ignored": report.ignored, "in the baseline": report.in_baseline}
     aside = "".join(f"; {count:,} {how}" for how, count in set_aside.items() if count)
-    for remark in report.remarks:
-        click.echo(remark)
-    click.echo(f"{found or 'No findings'} in {report.scope}{aside}.")
+    for line in report.remarks:
+        say(line)
+    say(f"{found or 'No findings'} in {report.scope}{aside}.")
 
 
 def _print_json(report: Report, folder: Path) -> None:

@@ -4,16 +4,19 @@ from pathlib import Path
 
 import click
 
-from banksman.cli.common import config_option
+from banksman.cli.options import config_option, utf_8
+from banksman.cli.output import say
 
 
 @click.command("freeze")
 @config_option
-@click.option("--reason", help="Why, for the audit log and the console.")
+@click.option(
+    "--reason", metavar="TEXT", callback=utf_8, help="Why, for the audit log and the console."
+)
 def command(config_path: Path, reason: str | None) -> None:
     """Stop all writes, on every server that shares the store. Reads go on."""
     switch(config_path, frozen=True, reason=reason)
-    click.echo("All writes are frozen. `banksman unfreeze` allows them again.")
+    say("All writes are frozen. `banksman unfreeze` allows them again.")
 
 
 def switch(config_path: Path, *, frozen: bool, reason: str | None = None) -> None:

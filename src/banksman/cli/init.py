@@ -2,16 +2,16 @@
 
 import io
 import os
-import shlex
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import click
 
-from banksman.cli.common import config_option
+from banksman.cli.options import FILE, config_option, was_given
+from banksman.cli.output import say
 from banksman.errors import InputError
-from banksman.text import printable
+from banksman.text import command_line
 
 
 @click.command("init")
@@ -19,7 +19,7 @@ from banksman.text import printable
 @click.option(
     "--from",
     "source",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="Import the MCP servers of an assistant's file, such as .vscode/mcp.json.",
 )
 def command(config_path: Path, source: Path | None) -> None:
@@ -32,9 +32,7 @@ def command(config_path: Path, source: Path | None) -> None:
     schema = Path(str(package / "banksman.schema.json")).as_uri()
     starter = (package / "starter.yaml").read_text(encoding="utf-8")
     text = f"# yaml-language-server: $schema={schema}\n{starter}"
-    config = (
-        "" if config_path == Path("banksman.yaml") else f" --config {shlex.quote(str(config_path))}"
-    )
+    config = f" {command_line('--config', config_path)}" if was_given("config_path") else ""
     steps = ["Add your devices to it.", f"Test them: banksman doctor{config}"]
     notes: list[str] = []
     if source is not None:
@@ -51,7 +49,7 @@ def command(config_path: Path, source: Path | None) -> None:
     _create(config_path, text)
     steps.append(f"Connect an assistant: banksman connect vscode --write{config}")
     numbered = (f"  {number}. {step}" for number, step in enumerate(steps, start=1))
-    click.echo(printable("\n".join([f"Wrote {config_path}.", *notes, "Next:", *numbered])))
+    say("\n".join([f"Wrote {config_path}.", *notes, "Next:", *numbered]))
 
 
 def _servers_section(servers: dict[str, Any]) -> str:

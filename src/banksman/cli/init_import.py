@@ -10,7 +10,7 @@ from banksman.check.servers import ServerEntry, read_host_config
 from banksman.check.variables import REFERENCE, variables_in
 from banksman.config.secrets import is_secret_name
 from banksman.errors import InputError
-from banksman.redact import find_credentials
+from banksman.redact.redactor import find_credentials
 
 _CARRIED_OVER = {
     *("type", "command", "args", "env", "cwd", "url", "httpUrl", "serverUrl", "headers"),

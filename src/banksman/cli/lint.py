@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from banksman.check.rules import TOOL_RULES
-from banksman.cli.common import config_option
 from banksman.cli.findings import Reporting, finish, reporting_options
+from banksman.cli.options import config_option
 from banksman.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def command(
     from banksman.files import read_text
 
     if not files and not servers:
-        raise click.UsageError("Name a FILE, or a server with --server NAME.")
+        raise InputError("Name a FILE, or a server with --server NAME.")
     settings = read_settings(Path())
     inputs = [recognise(parse_json(Path(file).as_posix(), read_text(file))) for file in files]
     inputs += [_ask(server, config_path) for server in servers]
@@ -52,34 +52,23 @@ def command(
 
 
 def _ask(name: str, config_path: Path) -> "ToolList":
-    import anyio
-
     from banksman.check.tools import listed_by
-    from banksman.redact import Redactor
-    from banksman.service.accounts import inspect_as_me
-    from banksman.upstream.faults import ServerFault
+    from banksman.cli.servers import catalogue_of
 
-    config = _config_of_one_server(name, config_path)
-    try:
-        catalogue = anyio.run(inspect_as_me, config, name)
-    except ServerFault as fault:
-        redactor = Redactor(secrets=config.secrets, personal=False)
-        raise InputError(redactor.text(f"{fault}\n{fault.detail}").strip()) from fault
+    catalogue = catalogue_of(_config_of_one_server(name, config_path), name)
     return listed_by(name, [*catalogue.repeated_tools, *catalogue.tools], catalogue.instructions)
 
 
 def _config_of_one_server(name: str, path: Path) -> "Config":
     """CI has no device's password, so only this server's variables are needed."""
     from banksman.check.documents import mapping
-    from banksman.check.findings import listed
+    from banksman.cli.servers import check_named
     from banksman.config.document import read_document
     from banksman.config.load import build_config, load_config
 
     data = mapping(read_document(path).data)
     servers = mapping(data.get("servers"))
-    if name not in servers:
-        known = f"It has {listed(servers, 20)}." if servers else "It has none."
-        raise InputError(f"There is no server '{name}' under `servers`. {known}", file=path)
+    check_named(name, servers, path)
     with suppress(InputError):
         return load_config(path)
     return build_config({"servers": {name: servers[name]}}, path=path)

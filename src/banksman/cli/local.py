@@ -9,8 +9,10 @@ from banksman.auth.local import local_person
 from banksman.config.load import load_config
 from banksman.config.root import Config
 from banksman.guard.callers import Access, Caller, roles_of
+from banksman.store.audit import Entry
 from banksman.store.database import Store
 from banksman.store.opening import open_store
+from banksman.store.people import entry_by
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +20,11 @@ class Local:
     config: Config
     store: Store
     caller: Caller
+
+    def entry(self, action: str, arguments: str | None = None) -> Entry:
+        """The audit record of what this person did as an administrator."""
+        person, client = self.caller.person, self.caller.client
+        return entry_by(person, event="admin", client=client, action=action, arguments=arguments)
 
 
 @contextmanager

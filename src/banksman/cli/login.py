@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from banksman.cli.common import config_option
-from banksman.cli.team_options import refuse_if_given, sign_in_options, team_endpoint
+from banksman.cli.options import config_option, refuse_if_given
+from banksman.cli.output import say
+from banksman.cli.team_options import SIGN_IN_OPTIONS, team_options
 from banksman.errors import InputError
-from banksman.text import printable
 
 if TYPE_CHECKING:
     from banksman.config.root import Config
@@ -19,8 +19,7 @@ if TYPE_CHECKING:
 @click.argument("server", required=False)
 @config_option
 @click.option("--logout", is_flag=True, help="Delete the sign-in, and have its tokens revoked.")
-@click.option("--url", metavar="URL", help="In place of SERVER: a team's Banksman, for the bridge.")
-@sign_in_options
+@team_options("In place of SERVER: the team's server at this URL, for `serve --url`.")
 def command(
     server: str | None,
     config_path: Path,
@@ -34,33 +33,29 @@ def command(
     Run it again to change accounts, or when a call says that it needs more scopes.
     """
     if (server is None) == (url is None):
-        raise click.UsageError("Name a server of the configuration, or give --url.")
+        raise InputError("Name a server of the configuration, or give --url.")
     import anyio
 
     if url is not None:
         from banksman.upstream.team import team_entry
 
         refuse_if_given(("config_path",), "has no effect with --url.")
-        anyio.run(_to_team, team_entry(team_endpoint(url), client_id, callback_port), logout)
+        anyio.run(_to_team, team_entry(url, client_id, callback_port), logout)
     else:
         from banksman.config.load import load_config
 
-        refuse_if_given(
-            ("client_id", "callback_port"), "goes with --url. For SERVER, use `oauth:`."
-        )
+        refuse_if_given(SIGN_IN_OPTIONS, "goes with --url. For SERVER, use `oauth:`.")
         anyio.run(_to_server, load_config(config_path), str(server), logout)
 
 
 async def _to_server(config: "Config", name: str, logout: bool) -> None:
     from banksman.auth.local import local_person
-    from banksman.config.validation import did_you_mean
+    from banksman.cli.servers import check_named
     from banksman.service import accounts
     from banksman.store.opening import open_store
     from banksman.upstream.browser import log_in
 
-    if name not in config.servers:
-        known = did_you_mean(name, config.servers) if config.servers else "It has no `servers:`."
-        raise InputError(f"There is no server {name}. {known}", file=config.path)
+    check_named(name, config.servers, config.path)
     if not accounts.can_sign_in(config.servers[name]):
         raise InputError(f"{name} takes its credentials from its entry or a key, not a sign-in.")
     person = local_person()
@@ -72,7 +67,7 @@ async def _to_server(config: "Config", name: str, logout: bool) -> None:
         await log_in(sign_in)
         _say_signed_in(name, await accounts.record_sign_in(store, sign_in, person))
     if config.auth:
-        click.echo("That serves this machine's account. The team's people sign in at the console.")
+        say("That serves this machine's account. The team's people sign in at the console.")
 
 
 async def _to_team(entry: "ServerConfig", logout: bool) -> None:
@@ -89,9 +84,9 @@ async def _to_team(entry: "ServerConfig", logout: bool) -> None:
 
 def _say_signed_in(where: str, scopes: tuple[str, ...]) -> None:
     granted = f", with the scopes: {' '.join(scopes)}" if scopes else "."
-    click.echo(printable(f"Signed in to {where}{granted}"))
+    say(f"Signed in to {where}{granted}")
 
 
 def _say_signed_out(where: str, *, revoked: bool) -> None:
     fate = "The tokens are revoked." if revoked else "No token is kept, and none was revoked."
-    click.echo(f"Signed out of {where}. {fate}")
+    say(f"Signed out of {where}. {fate}")

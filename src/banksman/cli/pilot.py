@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from banksman.cli.common import json_option, print_json, print_table
+from banksman.cli.options import FILE, json_option
+from banksman.cli.output import print_json, print_table, remark, say
 from banksman.errors import InputError
 from banksman.extras import needs_extra
 from banksman.pilot import wording
@@ -22,10 +23,9 @@ if TYPE_CHECKING:
     from banksman.pilot.values import DateOrder, DecimalMark
 
 _MOST_REVERTS_PRINTED = 20
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 _html_option = click.option(
-    "--html", type=_FILE, help="Also write the report to this file, as one self-contained page."
+    "--html", type=FILE, help="Also write the report to this file, as one self-contained page."
 )
 _date_order_option = click.option(
     "--date-order",
@@ -49,28 +49,25 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("files", nargs=-1, required=True, type=_FILE)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=FILE)
 @click.option(
     "--teams",
     required=True,
-    type=_FILE,
+    type=FILE,
     help="A table with the columns author and group (pilot or comparison).",
 )
 @click.option("--start", required=True, metavar="DATE", help="The pilot's first day.")
 @click.option("--since", metavar="DATE", help="Leave out requests opened before this day.")
 @click.option("--until", metavar="DATE", help="Leave out requests opened after this day.")
 @click.option(
-    "--pilot",
+    "--treated",
     "pilot_teams",
     multiple=True,
     metavar="TEAM",
     help="A team that had the assistant, if the teams file has teams' names. May be repeated.",
 )
 @click.option(
-    "--survey", type=_FILE, help="A table with the columns group, period, question and score."
-)
-@click.option(
-    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="For the bootstrap."
+    "--survey", type=FILE, help="A table with the columns group, period, question and score."
 )
 @_date_order_option
 @_decimal_option
@@ -84,7 +81,6 @@ def prs(
     until: str | None,
     pilot_teams: tuple[str, ...],
     survey: Path | None,
-    seed: int,
     date_order: DateOrder | None,
     decimal: DecimalMark | None,
     html: Path | None,
@@ -92,7 +88,8 @@ def prs(
 ) -> None:
     """Compare two groups' pull requests.
 
-    FILES are exports from `gh pr list --json`, GitHub's REST or search API, GitLab's API, or CSV.
+    Each FILE is an export from `gh pr list --json`, GitHub's REST or search API or GitLab's API,
+    or is CSV.
     """
     with needs_extra("pilot"):
         from banksman.pilot.exports import read_exports
@@ -107,7 +104,6 @@ def prs(
         until=_date("--until", until, date_order).date() if until else None,
         export=read_exports(files, date_order),
         teams=read_teams(teams, pilot_teams),
-        seed=seed,
     )
     if survey:
         report = replace(report, survey=read_survey(survey, pilot_teams, decimal))
@@ -115,7 +111,7 @@ def prs(
 
 
 @command.command()
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @click.option("--group", required=True, metavar="COL", help="The column that names the group.")
 @click.option(
     "--treated",
@@ -127,7 +123,7 @@ def prs(
 @click.option(
     "--after",
     required=True,
-    metavar="VALUE[,VALUE…]",
+    metavar="VALUE[,VALUE...]",
     help="The periods with the assistant. Every other period is before.",
 )
 @click.option("--outcome", required=True, metavar="COL", help="The column that holds the measure.")
@@ -212,30 +208,30 @@ def _show(report: Report, html: Path | None, as_json: bool) -> None:
     else:
         _print_summary(report)
     if html:
-        click.echo(f"Wrote {html}", err=True)
+        remark(f"Wrote {html}.")
 
 
-def _say(*paragraphs: str) -> None:
+def _say_wrapped(*paragraphs: str) -> None:
     for paragraph in paragraphs:
-        click.echo(textwrap.fill(printable(paragraph), 100, break_on_hyphens=False))
+        say(textwrap.fill(printable(paragraph), 100, break_on_hyphens=False))
 
 
 def _print_summary(report: Report) -> None:
     conclusion = report.conclusion
     if report.generated:
-        click.echo(f"{wording.GENERATED}\n")
-    click.secho(f"Verdict: {conclusion.verdict}\n", bold=True)
-    _say(*conclusion.reasons)
+        say(f"{wording.GENERATED}\n")
+    say(f"Verdict: {conclusion.verdict}\n", bold=True)
+    _say_wrapped(*conclusion.reasons)
     if conclusion.more_data:
-        _say(conclusion.more_data.advice)
-    click.echo()
+        _say_wrapped(conclusion.more_data.advice)
+    say()
     print_table(wording.HEADERS, wording.table_rows(list(report.measures.values())))
     if report.survey:
-        click.echo()
+        say()
         rows = wording.table_rows(report.survey)
         print_table(["Survey", *wording.HEADERS[1:-1]], [row[:-1] for row in rows])
     if report.reverts:
-        click.echo()
+        say()
         print_table(
             ["Reverts", "Opened", "Request", "Title"],
             [
@@ -244,7 +240,7 @@ def _print_summary(report: Report) -> None:
             ],
         )
         if (rest := len(report.reverts) - _MOST_REVERTS_PRINTED) > 0:
-            click.echo(f"and {rest:,} more, which --html and --json list.")
-    click.echo()
-    _say(report.scope, *wording.notes(report))
-    _say(*(f"Warning: {warning}" for warning in report.warnings))
+            say(f"and {rest:,} more, which --html and --json list.")
+    say()
+    _say_wrapped(report.scope, *wording.notes(report))
+    _say_wrapped(*(f"Warning: {warning}" for warning in report.warnings))

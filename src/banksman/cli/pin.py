@@ -1,13 +1,16 @@
 """`banksman pin`: review what other servers say to a model, and record it."""
 
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from banksman.cli.common import config_option, json_option, print_json
+from banksman.cli.options import config_option, json_option
+from banksman.cli.output import print_json, say
 from banksman.errors import InputError
+from banksman.text import one_line
 
 if TYPE_CHECKING:
     from banksman.config.root import Config
@@ -26,7 +29,7 @@ class _Outcome:
 @click.command("pin")
 @click.argument("server", required=False)
 @click.option("--yes", is_flag=True, help="Pin whatever is shown, without asking.")
-@click.option("--check", is_flag=True, help="Change nothing, and exit 1 if a review is due.")
+@click.option("--check", is_flag=True, help="Change nothing, and exit with 1 if a review is due.")
 @config_option
 @json_option
 def command(server: str | None, yes: bool, check: bool, config_path: Path, as_json: bool) -> None:
@@ -34,20 +37,19 @@ def command(server: str | None, yes: bool, check: bool, config_path: Path, as_js
 
     Starts SERVER, or every server, and shows each new or changed definition word for word. Until
     it is pinned, a tool is neither listed nor callable. Commit banksman.lock with the
-    configuration. Exits 1 if a server can't be read or something is left unpinned.
+    configuration. Exits with 1 if a server can't be read or something is left unpinned.
     """
+    from banksman.cli.servers import check_named
     from banksman.config.load import load_config
-    from banksman.config.validation import did_you_mean
     from banksman.upstream.lock import LockFile
 
     if yes and check:
-        raise click.UsageError("--check changes nothing, so it takes no --yes.")
+        raise InputError("--check changes nothing, so it takes no --yes.")
     if as_json and not (yes or check):
-        raise click.UsageError("--json can't ask, so it needs --check or --yes.")
+        raise InputError("--json can't ask, so it needs --check or --yes.")
     config = load_config(config_path)
-    if server is not None and server not in config.servers:
-        hint = did_you_mean(server, config.servers)
-        raise InputError(f"There is no server `{server}`. {hint}", file=config_path)
+    if server is not None:
+        check_named(server, config.servers, config_path)
     if not config.servers and not check:
         raise InputError(
             "There is nothing to pin: add a server under `servers:`.", file=config_path
@@ -67,7 +69,7 @@ def command(server: str | None, yes: bool, check: bool, config_path: Path, as_js
     if as_json:
         print_json({"servers": [_as_json(outcome) for outcome in outcomes]})
     if any(outcome.fault or outcome.unreviewed for outcome in outcomes):
-        raise SystemExit(1)
+        sys.exit(1)
 
 
 def _as_json(outcome: _Outcome) -> dict[str, object]:
@@ -89,9 +91,10 @@ class _Review:
         if not self.quiet:
             for line in lines:
                 colour = {"+": "green", "-": "red"}.get(line[:1])
-                click.secho(line if bold or not line else f"  {line}", bold=bold, fg=colour)
+                say(line if bold or not line else f"  {line}", bold=bold, colour=colour)
 
     def run(self, server: str, old: "ServerPins | None") -> _Outcome:
+        from banksman.cli.servers import Unreadable
         from banksman.upstream import review
         from banksman.upstream.pins import Difference, accepting, differences, launch_of
 
@@ -102,12 +105,13 @@ class _Review:
         if relaunch.old != launch and not self._may_start(relaunch):
             self.say(f"Not started. Review it with: banksman pin {server}")
             return _Outcome(server, unreviewed=[relaunch])
-        new = self._read(server, launch)
-        if isinstance(new, str):
-            self.say(*new.split("\n"))
-            return _Outcome(server, fault=new)
+        try:
+            new = self._read(server, launch)
+        except Unreadable as fault:
+            self.say(*str(fault).split("\n"))
+            return _Outcome(server, fault=str(fault))
         was = f" (was {old.version})" if old and old.version != new.version else ""
-        self.say(review.one_line(f"version:     {new.version or 'not stated'}{was}"))
+        self.say(one_line(f"version:     {new.version or 'not stated'}{was}"))
 
         found = [each for each in differences(old, new) if each.kind != "launch"]
         due = [each for each in found if not (self.check and each.expected)]
@@ -137,22 +141,11 @@ class _Review:
         self.say("", review.heading(relaunch), *review.body(relaunch))
         return not self.check and (self.yes or click.confirm("  Start it in this way?"))
 
-    def _read(self, server: str, launch: "Pin") -> "ServerPins | str":
-        """What it offers now, or else its fault."""
-        import anyio
-
-        from banksman.redact import Redactor
-        from banksman.service.accounts import inspect_as_me
-        from banksman.text import printable
-        from banksman.upstream.faults import ServerFault
+    def _read(self, server: str, launch: "Pin") -> "ServerPins":
+        from banksman.cli.servers import catalogue_of
         from banksman.upstream.pins import pins_of
-        from banksman.upstream.review import one_line
 
-        try:
-            catalogue = anyio.run(inspect_as_me, self.config, server)
-        except ServerFault as fault:
-            redactor = Redactor(secrets=self.config.secrets, personal=False)
-            return redactor.text(printable(f"{fault}\n{fault.detail}")).strip()
+        catalogue = catalogue_of(self.config, server)
         for tool in catalogue.repeated_tools:
             self.say(one_line(f"warning: {tool['name']} is defined twice. The last one counts."))
         return pins_of(catalogue, launch, self.config.secrets)
@@ -166,7 +159,6 @@ class _Review:
     def _warn(self, server: str, new: "ServerPins", subjects: set[str]) -> None:
         from banksman.check.tools import lint_tools
         from banksman.guard.rules import idle_rules
-        from banksman.upstream.review import one_line
 
         tools = [pin.definition for pin in new.tools.values()]
         instructions = new.instructions.definition if new.instructions else None

@@ -9,37 +9,56 @@ from typing import TYPE_CHECKING
 
 import click
 
+from banksman.cli.options import FILE
+from banksman.cli.output import remark
 from banksman.errors import InputError
 from banksman.files import read_text, write_private
-from banksman.text import printable
 
 if TYPE_CHECKING:
     from banksman.redact import Redactor
     from banksman.redact.files import Job
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _STDIN = Path("-")
-_MAX_MAP = 1_000_000_000
+_MAX_MAP_BYTES = 1_000_000_000
 
 
 @click.command("redact")
-@click.argument("files", nargs=-1, type=click.Path(exists=True, allow_dash=True, path_type=Path))
+@click.argument(
+    "files",
+    metavar="[FILE]...",
+    nargs=-1,
+    type=click.Path(exists=True, allow_dash=True, path_type=Path),
+)
 @click.option(
     "--output",
     type=click.Path(path_type=Path),
     metavar="DIR",
     help="Write into this new or empty folder. Needed for a folder or a bundle.",
 )
-@click.option("--term", "terms", multiple=True, help="A word or name of your own to replace.")
-@click.option("--domain", "domains", multiple=True, help="A domain to replace, with its hosts.")
-@click.option("--key-file", type=_FILE, help="A secret that keeps placeholders the same each run.")
-@click.option("--config", type=_FILE, help="Also use this configuration's terms and secrets.")
-@click.option("--map", "map_path", type=_FILE, help="Keep the real values in this private file.")
+@click.option(
+    "--term",
+    "terms",
+    metavar="WORD",
+    multiple=True,
+    help="A word or name of your own to replace. May be repeated.",
+)
+@click.option(
+    "--domain",
+    "domains",
+    metavar="DOMAIN",
+    multiple=True,
+    help="A domain to replace, with its hosts. May be repeated.",
+)
+@click.option("--key-file", type=FILE, help="A secret that keeps placeholders the same each run.")
+@click.option("--config", type=FILE, help="Also use this configuration's terms and secrets.")
+@click.option("--map", "map_path", type=FILE, help="Keep the real values in this private file.")
 @click.option("--restore", is_flag=True, help="Put the values from --map back into the text.")
-@click.option("--check", is_flag=True, help="Write nothing; exit 1 if anything would be replaced.")
+@click.option(
+    "--check", is_flag=True, help="Write nothing, and exit with 1 if anything would be replaced."
+)
 @click.option(
     "--max-unpacked",
-    type=click.IntRange(min=1),
+    type=click.IntRange(1),
     default=4000,
     show_default=True,
     metavar="MB",
@@ -57,7 +76,7 @@ def command(
     check: bool,
     max_unpacked: int,
 ) -> None:
-    """Remove secrets and personal data from FILES, or from standard input.
+    """Remove secrets and personal data from each FILE, or from standard input.
 
     The same value always gets the same placeholder, and everything else stays as it is. Names in
     free text are found only if you give them with --term.
@@ -67,11 +86,11 @@ def command(
     files = files or (_STDIN,)
     if restore:
         if map_path is None or output or check:
-            raise click.UsageError("--restore takes --map FILE, and neither --output nor --check.")
+            raise InputError("--restore takes --map FILE, and neither --output nor --check.")
         _restore(files, _read_map(map_path))
         return
     if check and (output or map_path):
-        raise click.UsageError("--check writes nothing, so it takes neither --output nor --map.")
+        raise InputError("--check writes nothing, so it takes neither --output nor --map.")
     _protect(files, output, map_path, to_stdout=not (output or check))
     earlier = _read_map(map_path) if map_path and map_path.exists() else {}
     redactor = _redactor(terms, domains, key_file, config)
@@ -158,10 +177,10 @@ def _redactor(
 
 
 def _read_map(path: Path) -> dict[str, str]:
-    from banksman.redact import has_placeholder
+    from banksman.redact.placeholders import has_placeholder
 
     try:
-        values = json.loads(read_text(path, max_bytes=_MAX_MAP) or "{}")
+        values = json.loads(read_text(path, max_bytes=_MAX_MAP_BYTES) or "{}")
     except ValueError:
         values = None
     if not isinstance(values, dict) or not all(
@@ -186,13 +205,13 @@ def _restore(files: tuple[Path, ...], values: dict[str, str]) -> None:
             raise InputError("This UTF-16 text is cut short.", file=path) from None
         _print((text if encoding == "utf-8" else from_latin(text)).encode(encoding, errors))
         if unknown:
-            click.echo(f"Not in the map: {', '.join(sorted(set(unknown)))}", err=True)
+            remark(f"Not in the map: {', '.join(sorted(set(unknown)))}")
 
 
 def _report(job: "Job", *, check: bool) -> None:
     for name, why in job.left_out:
-        click.echo(f"Left out ({why}): {printable(name)}", err=True)
+        remark(f"Left out ({why}): {name}")
     for name in job.changed if check else ():
-        click.echo(f"Would change: {printable(name)}", err=True)
+        remark(f"Would change: {name}")
     counts = ", ".join(f"{count} {kind}" for kind, count in job.counts.most_common())
-    click.echo(f"{'Would replace' if check else 'Replaced'} {counts or 'nothing'}.", err=True)
+    remark(f"{'Would replace' if check else 'Replaced'} {counts or 'nothing'}.")

@@ -4,32 +4,67 @@ import gc
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from banksman.cli.common import config_option
-from banksman.cli.team_options import refuse_if_given, sign_in_options, team_endpoint
+from banksman.cli.options import PORT, config_option, refuse_if_given
+from banksman.cli.team_options import SIGN_IN_OPTIONS, team_options
 from banksman.errors import InputError
+
+if TYPE_CHECKING:
+    from banksman.config.root import Config
+    from banksman.guard.callers import Narrowing
 
 
 @click.command("serve")
 @config_option
 @click.option("--demo", is_flag=True, help="Serve the simulator. Needs no configuration.")
-@click.option("--site", "sites", multiple=True, help="Narrow the scope to this site. Repeatable.")
-@click.option("--device", "devices", multiple=True, help="Narrow it to this device. Repeatable.")
+@click.option(
+    "--site",
+    "sites",
+    metavar="SITE",
+    multiple=True,
+    help="Narrow the scope to this site. May be repeated.",
+)
+@click.option(
+    "--device",
+    "devices",
+    metavar="DEVICE",
+    multiple=True,
+    help="Narrow the scope to this device. May be repeated.",
+)
 @click.option("--http", is_flag=True, help="Serve /mcp and the console, instead of stdio.")
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option(
-    "--port", default=8000, type=click.IntRange(0, 65535), show_default=True, help="Its port."
-)
-@click.option("--no-auth", is_flag=True, help="Ask for no token. Only on loopback.")
-@click.option("--url", metavar="URL", help="Be a stdio bridge to the team's server at this URL.")
-@sign_in_options
-@click.option(
-    "--log-format", type=click.Choice(["text", "json"]), default="text", help="For standard error."
+    "--host",
+    metavar="ADDRESS",
+    default="127.0.0.1",
+    show_default=True,
+    help="With --http: the address to listen on.",
 )
 @click.option(
-    "--log-level", type=click.Choice(["debug", "info", "warning"]), default="info", help="The same."
+    "--port",
+    type=PORT,
+    metavar="PORT",
+    default=8000,
+    show_default=True,
+    help="With --http: the port. With 0, any free one.",
+)
+@click.option("--no-auth", is_flag=True, help="With --http: ask for no token. Only on loopback.")
+@team_options("Be a stdio bridge to the team's server at this URL.")
+@click.option(
+    "--log-format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    show_default=True,
+    help="The form of the log on standard error.",
+)
+@click.option(
+    "--log-level",
+    type=click.Choice(["debug", "info", "warning"]),
+    default="info",
+    show_default=True,
+    help="The least that goes into that log.",
 )
 def command(
     config_path: Path,
@@ -48,7 +83,8 @@ def command(
 ) -> None:
     """Run the MCP server, on stdio or HTTP.
 
-    SIGHUP reloads the configuration. SIGTERM stops it once any write being sent has ended.
+    SIGHUP reloads the configuration, except on Windows. SIGTERM or Ctrl-C stops it once any write
+    being sent has ended.
 
     With --url it needs no configuration. It signs you in with your browser, or uses the API token
     in the variable BANKSMAN_TOKEN.
@@ -57,15 +93,13 @@ def command(
 
     from banksman.diagnostics import start_logging
 
-    _check_options(bridge=url is not None, http=http, host=host, no_auth=no_auth)
+    _check_options(bridge=url is not None, demo=demo, http=http, host=host, no_auth=no_auth)
     start_logging(as_json=log_format == "json", level=log_level)
     if url is not None:
-        anyio.run(_bridge, team_endpoint(url), client_id, callback_port)
+        anyio.run(_bridge, url, client_id, callback_port)
         return
 
-    from banksman.auth.local import local_person
     from banksman.config.load import load_config
-    from banksman.config.validation import did_you_mean
     from banksman.guard.callers import Narrowing
 
     with ExitStack() as stack:
@@ -77,38 +111,50 @@ def command(
 
             config_path = stack.enter_context(simulated_config(Simulator()))
         config = load_config(config_path)
-        for site in sites:
-            if config.sites and site not in config.sites:
-                raise InputError(
-                    f"--site {site} is not configured. {did_you_mean(site, config.sites)}"
-                )
-        listed = [device.id for device in config.devices]
-        for device in devices:
-            if not config.fleets and device not in listed:  # a fleet's are known only once listed
-                hint = did_you_mean(device, listed)
-                raise InputError(f"--device {device} is not configured. {hint}")
+        _check_scope(config, sites, devices)
         if no_auth and config.auth:
             raise InputError("--no-auth would bypass the sign-in that `auth:` configures.")
+        anyio.run(
+            _serve,
+            config,
+            Narrowing(frozenset(sites), frozenset(devices)),
+            (host, port) if http else None,
+            no_auth,
+            backend_options={"use_uvloop": sys.platform != "win32"},
+        )
 
-        async def serve() -> None:
-            from banksman.server.running import handle_signals, running
 
-            async with running(config, Narrowing(frozenset(sites), frozenset(devices))) as protocol:
-                stop = handle_signals(protocol.services)
-                _tune_for_serving()
-                if http:
-                    from banksman.server.listening import bind, serve_http
+def _check_scope(config: "Config", sites: tuple[str, ...], devices: tuple[str, ...]) -> None:
+    from banksman.config.validation import did_you_mean
 
-                    anyone = local_person() if no_auth else None
-                    await serve_http(
-                        protocol, bind(host, port), host=host, anyone=anyone, stop=stop
-                    )
-                else:
-                    from banksman.server.stdio import serve_stdio
+    for site in sites:
+        if config.sites and site not in config.sites:
+            raise InputError(f"--site {site} is not configured. {did_you_mean(site, config.sites)}")
+    listed = [device.id for device in config.devices]
+    for device in devices:
+        if not config.fleets and device not in listed:  # a fleet's are known only once listed
+            raise InputError(f"--device {device} is not configured. {did_you_mean(device, listed)}")
 
-                    await serve_stdio(protocol, local_person(), stop)
 
-        anyio.run(serve, backend_options={"use_uvloop": sys.platform != "win32"})
+async def _serve(
+    config: "Config", narrowing: "Narrowing", address: tuple[str, int] | None, no_auth: bool
+) -> None:
+    """On HTTP at `address`, or else on stdio."""
+    from banksman.auth.local import local_person
+    from banksman.server.running import handle_signals, running
+
+    async with running(config, narrowing) as protocol:
+        stop = handle_signals(protocol.services)
+        _tune_for_serving()
+        if address:
+            from banksman.server.listening import bind, serve_http
+
+            anyone = local_person() if no_auth else None
+            await serve_http(protocol, bind(*address), host=address[0], anyone=anyone, stop=stop)
+        else:
+            from banksman.server.stdio import serve_stdio
+
+            await serve_stdio(protocol, local_person(), stop)
 
 
 def _tune_for_serving() -> None:
@@ -133,16 +179,18 @@ async def _bridge(url: str, client_id: str | None, callback_port: int) -> None:
         await serve_stdio(bridge, local_person(), asyncio.Event())
 
 
-def _check_options(*, bridge: bool, http: bool, host: str, no_auth: bool) -> None:
+def _check_options(*, bridge: bool, demo: bool, http: bool, host: str, no_auth: bool) -> None:
     if bridge:
         own = ("config_path", "demo", "sites", "devices", "http")
         refuse_if_given(own, "has no effect with --url: the team's server decides.")
     else:
-        refuse_if_given(("client_id", "callback_port"), "goes with --url.")
+        refuse_if_given(SIGN_IN_OPTIONS, "goes with --url.")
+    if demo:
+        refuse_if_given(("config_path",), "has no effect with --demo.")
     if not http:
         refuse_if_given(("host", "port", "no_auth"), "goes with --http.")
     if no_auth:
         from banksman.server.listening import is_loopback
 
         if not is_loopback(host):
-            raise click.UsageError("--no-auth is allowed only on loopback, such as 127.0.0.1.")
+            raise InputError("--no-auth is allowed only on loopback, such as 127.0.0.1.")

@@ -1,19 +1,21 @@
 """`banksman sim`: the simulator as a process of its own."""
 
 import json
-import os
 import time
 from contextlib import ExitStack, suppress
 
 import click
 
+from banksman.cli.options import PORT
+from banksman.cli.output import say
 from banksman.errors import InputError
 
 
 @click.command("sim")
 @click.option(
     "--port",
-    type=click.IntRange(0, 65535),
+    type=PORT,
+    metavar="PORT",
     default=8750,
     show_default=True,
     help="The port on 127.0.0.1. With 0, any free one.",
@@ -21,6 +23,7 @@ from banksman.errors import InputError
 @click.option(
     "--rooms",
     type=click.IntRange(1, 100_000),
+    metavar="N",
     default=3,
     show_default=True,
     help="How many rooms there are.",
@@ -36,11 +39,14 @@ from banksman.errors import InputError
     "--token",
     envvar="BANKSMAN_SIM_TOKEN",
     show_envvar=True,
-    help="The API's bearer token. Default: a random one.",
+    metavar="TOKEN",
+    show_default="a random one",
+    help="The API's bearer token.",
 )
 @click.option(
     "--reboot-seconds",
     type=click.FloatRange(0),
+    metavar="SECONDS",
     default=20,
     show_default=True,
     help="How long a reboot keeps a room offline.",
@@ -48,6 +54,7 @@ from banksman.errors import InputError
 @click.option(
     "--upgrade-seconds",
     type=click.FloatRange(0),
+    metavar="SECONDS",
     default=30,
     show_default=True,
     help="How long a firmware install takes, before its reboot.",
@@ -74,9 +81,10 @@ def command(
         try:
             url = stack.enter_context(simulator.running(port))
         except OSError as error:
-            reason = os.strerror(error.errno or 0)
-            raise InputError(f"Can't listen on port {port}: {reason}. Try --port 0.") from error
-        click.echo(
+            raise InputError(
+                f"Can't listen on port {port}: {error.strerror}. Try --port 0."
+            ) from error
+        say(
             f"# The simulator is at {url}. Ctrl-C stops it.\n"
             "sites:\n"
             "  london: {timezone: Europe/London}\n"

@@ -1,4 +1,4 @@
-"""A simulator in this process, and a passing configuration that reaches it."""
+"""A simulator in this process, and a temporary configuration that reaches it."""
 
 import json
 import tempfile
@@ -9,16 +9,21 @@ from typing import Any
 
 from banksman.simulator import SITE_MAP, Simulator
 
-_WRITES: dict[str, Any] = {
-    "set_volume": {},
-    "set_setting": {"keys": {"audio.echo_cancellation": {"type": "boolean"}}},
-    "set_power": {},
-    "restart_peripheral": {},
-    "power_cycle_port": {},
-    "reboot_device": {},
-    "start_firmware_rollout": {},
+EVERY_WRITE: dict[str, Any] = {
+    "writes": {
+        "set_volume": {},
+        "set_setting": {"keys": {"audio.echo_cancellation": {"type": "boolean"}}},
+        "set_power": {},
+        "restart_peripheral": {},
+        "power_cycle_port": {},
+        "reboot_device": {},
+        "start_firmware_rollout": {},
+    },
+    "firmware": {
+        "4.3.0": {"models": ["Sim Bar"], "url": "https://files.example.com/sim-4.3.0.pkg"}
+    },
 }
-_FIRMWARE = {"4.3.0": {"models": ["Sim Bar"], "url": "https://files.example.com/sim-4.3.0.pkg"}}
+"""The sections that switch on each device write for the simulator."""
 
 
 @contextmanager
@@ -32,8 +37,7 @@ def simulated_config(simulator: Simulator, **sections: Any) -> Iterator[Path]:
                 "new-york": {"timezone": "America/New_York"},
             },
             "fleets": {"simulator": {**fleet, "site_map": dict(SITE_MAP)}},
-            "writes": _WRITES,
-            "firmware": _FIRMWARE,
+            **EVERY_WRITE,
             **sections,
         }
         path = Path(folder) / "banksman.yaml"

@@ -1,10 +1,13 @@
 """`banksman store`."""
 
+import sys
 from pathlib import Path
 
 import click
 
-from banksman.cli.common import config_option, json_option, print_json
+from banksman.cli.options import config_option, json_option
+from banksman.cli.output import print_json, say
+from banksman.text import counted
 
 
 @click.group("store")
@@ -27,20 +30,17 @@ def copy(target: str, config_path: Path, as_json: bool) -> None:
     from banksman.cli.local import local_store
     from banksman.store import chain, copying
     from banksman.store.opening import open_url
-    from banksman.store.people import entry_by
 
     with local_store(config_path) as local, open_url(target, local.store.keys) as new:
-        caller = local.caller
-        entry = entry_by(caller.person, event="admin", client=caller.client, action="store copy")
-        rows, head = copying.copy(local.store, new, by=entry)
+        rows, head = copying.copy(local.store, new, by=local.entry("store copy"))
         problem = chain.verify(new, expect=head).problem
-    copied = f"Copied {sum(rows.values())} rows"
+    copied = f"Copied {counted(sum(rows.values()), 'row')}"
     if as_json:
         print_json({"rows": rows, "intact": problem is None, "head": str(head), "problem": problem})
     elif problem:
-        click.echo(f"{copied}, but the chain does not verify. {problem}")
+        say(f"{copied}, but the chain does not verify. {problem}")
     else:
-        click.echo(f"{copied}. The chain is intact up to record {head.seq}.")
-        click.echo("Now point `store:` at the copy, keep the same key, and retire the old store.")
+        say(f"{copied}. The chain is intact up to record {head.seq}.")
+        say("Now point `store:` at the copy, keep the same key, and retire the old store.")
     if problem:
-        raise SystemExit(1)
+        sys.exit(1)

@@ -1,20 +1,17 @@
 """Which server `call` and `chat` talk to."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
-from banksman.cli.common import config_option
-from banksman.cli.team_options import refuse_if_given, sign_in_options
+from banksman.cli.options import config_option, refuse_if_given
+from banksman.cli.team_options import SIGN_IN_OPTIONS, Command, team_options
 
 if TYPE_CHECKING:
     from banksman.config.root import Config
     from banksman.host.child import Child
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def target_options(command: Command) -> Command:
@@ -22,8 +19,7 @@ def target_options(command: Command) -> Command:
     options = [
         config_option,
         click.option("--demo", is_flag=True, help="Use the simulator. Needs no configuration."),
-        click.option("--url", metavar="URL", help="Use the team's server at this URL."),
-        sign_in_options,
+        team_options("Use the team's server at this URL."),
     ]
     for option in reversed(options):
         command = option(command)
@@ -40,7 +36,7 @@ class Target:
 
     def check_options(self) -> None:
         if self.url is None:
-            refuse_if_given(("client_id", "callback_port"), "goes with --url.")
+            refuse_if_given(SIGN_IN_OPTIONS, "goes with --url.")
         else:
             refuse_if_given(("demo",), "can't be used with --url.")
 

@@ -3,18 +3,19 @@
 import re
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from banksman.cli.common import config_option, json_option, print_json, print_table
+from banksman.cli.options import config_option, json_option, utf_8
+from banksman.cli.output import print_json, print_table, remark, say
 from banksman.errors import InputError
+from banksman.text import counted
 from banksman.times import iso
 
 if TYPE_CHECKING:
     from banksman.cli.local import Local
     from banksman.guard.callers import Person
-    from banksman.store.database import Transaction
 
 
 @click.group("token")
@@ -27,31 +28,41 @@ def command() -> None:
 @config_option
 @click.option("--write", is_flag=True, help="Let it propose changes. Otherwise it only reads.")
 @click.option(
-    "--days", type=click.IntRange(1, 366), default=90, show_default=True, help="Its life."
+    "--days",
+    type=click.IntRange(1, 366),
+    metavar="N",
+    default=90,
+    show_default=True,
+    help="How long it lasts.",
 )
-@click.option("--owner", help="The subject of the person whom it counts as. Default: you.")
-@click.option("--role", help="Its role. Needed in team mode.")
+@click.option(
+    "--owner",
+    metavar="SUBJECT",
+    callback=utf_8,
+    show_default="you",
+    help="The person whom it counts as.",
+)
+@click.option("--role", metavar="ROLE", help="Its role. Needed in team mode.")
 def create(
     name: str, config_path: Path, write: bool, days: int, owner: str | None, role: str | None
 ) -> None:
     """Make a token, and print it. Only its hash is stored, so it is shown this once."""
     from banksman.cli.local import local_store
     from banksman.guard.callers import ALL_SCOPES, READ_SCOPE
-    from banksman.store import tokens
+    from banksman.store import audit, tokens
 
     if not re.fullmatch(r"[\w.@-]{1,64}", name):
-        raise InputError("A token's name is up to 64 letters, digits, dots and dashes.")
+        raise InputError("A token's name is up to 64 letters, digits and the marks . _ @ -")
     scopes = ALL_SCOPES if write else frozenset({READ_SCOPE})
     with local_store(config_path) as local, local.store.writing() as transaction:
         if tokens.named(transaction, name):
-            raise InputError(f"There is, or was, a token named {name}. Choose another name.")
+            raise InputError(f"There is, or was, a token named `{name}`. Choose another name.")
         holder = _holder(local, name, owner, role)
         secret = tokens.create(transaction, name, holder, scopes, seconds=days * 86400)
-        _record(
-            transaction, local, "token create", f"{name} for {holder}: {' '.join(sorted(scopes))}"
-        )
-    click.echo(secret)
-    click.echo(f"It {'reads and proposes' if write else 'only reads'}, for {days} days.", err=True)
+        granted = f"{name} for {holder}: {' '.join(sorted(scopes))}"
+        audit.append(transaction, local.entry("token create", granted))
+    say(secret)
+    remark(f"It {'reads and proposes' if write else 'only reads'}, for {counted(days, 'day')}.")
 
 
 @command.command("list")
@@ -63,12 +74,12 @@ def list_tokens(config_path: Path, as_json: bool) -> None:
     from banksman.store import tokens
 
     with local_store(config_path) as local, local.store.reading() as transaction:
-        rows = [
+        rows: list[dict[str, Any]] = [
             {
                 "name": token.name,
                 "owner": token.owner.subject,
                 "role": token.owner.role,
-                "scopes": " ".join(sorted(token.scopes)),
+                "scopes": sorted(token.scopes),
                 "expires_at": iso(token.expires_at),
                 "state": token.state(transaction.now),
             }
@@ -77,26 +88,27 @@ def list_tokens(config_path: Path, as_json: bool) -> None:
     if as_json:
         print_json({"tokens": rows})
     else:
-        headers = ["name", "owner", "role", "scopes", "expires", "state"]
-        print_table(headers, (list(row.values()) for row in rows))
+        shown = (row | {"scopes": " ".join(row["scopes"])} for row in rows)
+        headings = ["name", "owner", "role", "scopes", "expires", "state"]
+        print_table(headings, (list(row.values()) for row in shown))
 
 
 @command.command()
-@click.argument("name")
+@click.argument("name", callback=utf_8)
 @config_option
 def revoke(name: str, config_path: Path) -> None:
     """End a token's life on every server. Unsent plans that rest on it are never sent."""
     from banksman.cli.local import local_store
-    from banksman.store import events, tokens
+    from banksman.store import audit, events, tokens
 
     with local_store(config_path) as local, local.store.writing() as transaction:
         if tokens.named(transaction, name) is None:
-            raise InputError(f"There is no token named {name}. See: banksman token list")
+            raise InputError(f"There is no token named `{name}`. See: banksman token list")
         tokens.revoke(transaction, name)
         events.publish(transaction, "token", name=name)
-        _record(transaction, local, "token revoke", name)
+        audit.append(transaction, local.entry("token revoke", name))
     time.sleep(tokens.TRUST_SECONDS)  # after which no server still goes by an earlier reading
-    click.echo(f"{name} is revoked.")
+    say(f"{name} is revoked.")
 
 
 def _holder(local: "Local", name: str, owner: str | None, role: str | None) -> "Person":
@@ -105,21 +117,10 @@ def _holder(local: "Local", name: str, owner: str | None, role: str | None) -> "
 
     config = local.config
     if role is not None and role not in config.roles:
-        raise InputError(f"There is no role {role}. {did_you_mean(role, config.roles)}")
+        raise InputError(f"There is no role `{role}`. {did_you_mean(role, config.roles)}")
     if config.auth and not (owner and role):
         raise InputError("In team mode a token needs --owner and --role.")
     issuer = token_issuer(config)
     if "${" in issuer:
         raise InputError("The owner is a person at auth.issuer, so set the variable that it names.")
     return Person(issuer, owner or local.caller.person.subject, token=name, role=role)
-
-
-def _record(transaction: "Transaction", local: "Local", action: str, detail: str) -> None:
-    from banksman.store import audit
-    from banksman.store.people import entry_by
-
-    caller = local.caller
-    entry = entry_by(
-        caller.person, event="admin", client=caller.client, action=action, arguments=detail
-    )
-    audit.append(transaction, entry)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from banksman.cli.common import config_option
 from banksman.cli.freeze import switch
+from banksman.cli.options import config_option
+from banksman.cli.output import say
 
 
 @click.command("unfreeze")
@@ -13,4 +14,4 @@ from banksman.cli.freeze import switch
 def command(config_path: Path) -> None:
     """Allow writes again."""
     switch(config_path, frozen=False)
-    click.echo("Writes are allowed.")
+    say("Writes are allowed.")

@@ -1,7 +1,5 @@
 """A person's chat: one question, or a prompt that comes back until they leave."""
 
-import shlex
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +12,7 @@ from banksman.host.conversation import Conversation
 from banksman.host.interrupts import Interrupts
 from banksman.host.link import Link
 from banksman.host.screen import Screen
+from banksman.text import command_line
 
 _COMMANDS = {
     "continue": "/continue  go on with a task that was stopped",
@@ -108,8 +107,7 @@ class Chat:
 
     def _keep(self, path: Path | None) -> None:
         saved = self.conversation.keep(path)
-        quoted = f'"{saved}"' if sys.platform == "win32" else shlex.quote(str(saved))
-        self.screen.log(f"Saved. To take it up again later, add: --resume {quoted}")
+        self.screen.log(f"Saved. To take it up again later, add: {command_line('--resume', saved)}")
 
 
 def _typed_path(text: str) -> Path | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from mcp import MCPError, StdioServerParameters, stdio_client
 
-from banksman.errors import BanksmanError
+from banksman.errors import BanksmanError, first_in
 from banksman.host.link import Answerer, Link, linked
 from banksman.host.screen import Screen
 
@@ -34,10 +34,8 @@ class Child:
                 async with linked(stdio_client(server, log.writer), name, answer) as link:
                     yield link
         except* MCPError as group:
-            error: Exception = group
-            while isinstance(error, ExceptionGroup):
-                error = error.exceptions[0]
-            raise BanksmanError(log.last_words() or f"The server failed: {error}") from None
+            why = log.last_words() or f"The server failed: {first_in(group)}"
+            raise BanksmanError(why) from None
 
 
 class _Log:
@@ -45,7 +43,7 @@ class _Log:
 
     def __init__(self) -> None:
         reading, writing = os.pipe()
-        self.writer = os.fdopen(writing, "w")
+        self.writer = os.fdopen(writing, "w", encoding="utf-8")
         self._error: list[str] = []
         self._thread = threading.Thread(target=self._pass_on, args=(reading,), daemon=True)
         self._thread.start()

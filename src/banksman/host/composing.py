@@ -12,6 +12,7 @@ from banksman.errors import InputError
 from banksman.host.link import Link, text_of
 from banksman.host.screen import Screen
 from banksman.redact import Redactor
+from banksman.redact.redactor import stream_for
 from banksman.text import printable
 
 MAX_CHARACTERS = 200_000
@@ -40,7 +41,7 @@ class Composer:
         # Invisible characters go first, or one inside a secret would hide it.
         text = printable("\n\n".join(texts))
         kinds: list[str] = []
-        redacted = self.redactor.stream(lambda kind, *_: kinds.append(kind)).finish(text)
+        redacted = stream_for(self.redactor, lambda kind, *_: kinds.append(kind)).finish(text)
         if kinds:
             self.screen.note(f"Redacted before sending: {', '.join(sorted(set(kinds)))}.")
         return redacted

@@ -12,9 +12,10 @@ from pydantic_ai.messages import (
 )
 
 _FULL = 0.8
+"""The share of the window at which room is made."""
 _ROOMY = 0.5
 """Room is made in large strides, since each change empties the provider's cache."""
-_KEPT = 300
+_KEPT_CHARACTERS = 300
 """Enough for a write's plan_id, state and summary, which come first."""
 _CUT = "… [shortened to make room; read it again if you need more, but never repeat a write]"
 _CHARACTERS_A_TOKEN = 3.5
@@ -43,8 +44,10 @@ class Window:
         notes = []
         shortened = 0
         for result in _results(messages[:-1]):  # the model has yet to read the last ones
-            if self._share(messages) > _ROOMY and len(str(result.content)) > _KEPT + len(_CUT):
-                result.content = str(result.content)[:_KEPT] + _CUT
+            if self._share(messages) > _ROOMY and len(str(result.content)) > _KEPT_CHARACTERS + len(
+                _CUT
+            ):
+                result.content = str(result.content)[:_KEPT_CHARACTERS] + _CUT
                 shortened += 1
         if shortened:
             notes.append(f"The context is filling up. Old results shortened: {shortened}.")

@@ -17,6 +17,7 @@ Json = dict[str, Any]
 Answerer = Callable[[types.ElicitRequestParams], Awaitable[types.ElicitResult]]
 
 OUTCOME_UNKNOWN = "outcome-unknown"
+_REFUSALS_IN_DOUBT = ("internal", "store-down-in-doubt")
 _PLAN_FIELDS = {"plan_id", "state", "next"}
 _PLAN_OPTIONS = {"dry_run", "plan_id", "again", "reason", "ticket"}
 
@@ -70,10 +71,6 @@ def _may_send(tool: types.Tool, arguments: Json) -> bool:
     return not (only_reads(tool) or is_dry_run)
 
 
-def _leaves_doubt(refusal: str | None, text: str) -> bool:
-    return refusal == "internal" or (refusal == "store-down" and "may or may not" in text)
-
-
 def text_of(content: object) -> str:
     """A block of a result, a prompt or a resource. Pictures and other binary data are named."""
     match content:
@@ -119,7 +116,7 @@ class Link:
             data=data,
             is_error=result.is_error,
             refusal=refusal,
-            broke_off=_may_send(tool, arguments) and _leaves_doubt(refusal, text),
+            broke_off=_may_send(tool, arguments) and refusal in _REFUSALS_IN_DOUBT,
             plan=plan if isinstance(plan, dict) and plan.keys() >= _PLAN_FIELDS else None,
         )
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 from pydantic_ai.messages import ModelResponse
 
 from banksman.config.chat import Prices
+from banksman.text import counted
 
 CREDIT = Decimal("0.01")
 
@@ -42,7 +43,7 @@ class Tally:
         if not self.is_priced:
             cost = "cost unknown, so no limit on spend (set chat.prices)"
         return (
-            f"{self.calls} call{'' if self.calls == 1 else 's'}, "
+            f"{counted(self.calls, 'call')}, "
             f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out, {cost}"
         )
 

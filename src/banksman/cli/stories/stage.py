@@ -1,6 +1,5 @@
 """What the stories share: a narrator, and a scripted assistant on a real server."""
 
-import sys
 import textwrap
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
@@ -9,9 +8,11 @@ from typing import Any
 
 import click
 import mcp_types as types
-from mcp import Client, StdioServerParameters
+from mcp import Client
 
-from banksman import __version__
+from banksman.cli.output import say
+from banksman.host.child import Child
+from banksman.host.link import text_of
 from banksman.server.results import as_text
 from banksman.text import printable
 
@@ -24,10 +25,10 @@ class Narrator:
         self.plays_engineer = plays_engineer
 
     def heading(self, text: str) -> None:
-        click.secho(f"\n{text}\n", bold=True)
+        say(f"\n{text}\n", bold=True)
 
     def note(self, text: str) -> None:
-        click.echo(textwrap.fill(printable(text), _WIDTH))
+        say(textwrap.fill(printable(text), _WIDTH))
 
     def says(self, who: str, text: str, *, dim: bool = False) -> None:
         label = click.style(f"{who:<11}", fg=_COLOURS.get(who), bold=True)
@@ -46,7 +47,7 @@ class Narrator:
                 click.style("You        Approve?", "cyan", bold=True), default=None
             )
         except click.Abort:
-            click.echo()
+            say()
             return False
 
 
@@ -54,22 +55,20 @@ class Assistant:
     """A script where a model would be. It knows only what the tools return."""
 
     def __init__(self, client: Client, narrator: Narrator) -> None:
-        self.client = client
+        self._client = client
         self._narrator = narrator
 
     def says(self, text: str) -> None:
         self._narrator.says("Assistant", text)
 
     async def call(self, tool: str, **arguments: Any) -> dict[str, Any]:
-        """The structured result, or `{"refused": why}`."""
+        """The structured result, or else `{"text": words}` or `{"refused": why}`."""
         shown = ", ".join(f"{name}={as_text(value)}" for name, value in arguments.items())
         self._narrator.says("", f"> {tool}({shown})", dim=True)
-        result = await self.client.call_tool(tool, arguments)
+        result = await self._client.call_tool(tool, arguments)
         if result.structured_content is not None:
             return dict(result.structured_content)
-        text = "\n".join(
-            part.text for part in result.content if isinstance(part, types.TextContent)
-        )
+        text = "\n".join(map(text_of, result.content))
         if result.is_error:
             self._narrator.says("Banksman", text)
         return {"refused" if result.is_error else "text": text}
@@ -81,17 +80,13 @@ async def assistant_on(
 ) -> AsyncIterator[Assistant]:
     """Start `banksman serve` as a child. `engineer_approves` is the script's answer."""
 
-    async def ask(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
+    async def ask(params: types.ElicitRequestParams) -> types.ElicitResult:
         approve = narrator.decides(params.message, scripted_answer=engineer_approves)
         return types.ElicitResult(action="accept", content={"approve": approve})
 
-    serve = ["-m", "banksman", "serve", "--config", str(config_path), *options]
-    async with Client(
-        StdioServerParameters(command=sys.executable, args=serve),
-        elicitation_callback=ask,
-        client_info=types.Implementation(name="scripted-assistant", version=__version__),
-    ) as client:
-        yield Assistant(client, narrator)
+    server = Child([f"--config={config_path}", *options])
+    async with server.linked("scripted-assistant", ask) as link:
+        yield Assistant(link.client, narrator)
 
 
 def lines_in(result: object) -> Iterator[str]:
