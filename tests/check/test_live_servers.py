@@ -51,7 +51,7 @@ def test_a_server_that_is_unknown_or_fails_is_not_a_pass(project):
     unknown, failed = (project.run("lint", "--server", name) for name in ("doc", "docs"))
 
     assert (unknown.exit_code, failed.exit_code) == (2, 2)
-    assert "It has `docs`" in unknown.stderr
+    assert "Did you mean `docs`?" in unknown.stderr
     assert "no licence" in failed.stderr
 
 

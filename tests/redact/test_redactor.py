@@ -104,6 +104,14 @@ def test_structured_values_match_text_and_numbers_stay():
     }
 
 
+@pytest.mark.parametrize("number", [482913, 482913.0])
+def test_a_secret_number_goes_from_parsed_json_as_it_does_from_text(number):
+    value = {"pin": number, "uptime": number}
+    safe = REDACTOR.json(value)
+    assert has_placeholder(safe["pin"]) and safe["uptime"] == number
+    assert safe == json.loads(redact(json.dumps(value)))
+
+
 def test_credentials_can_be_found_without_personal_data():
     text = "ana@example.com\r\napi_key: abcd"
     assert [(kind, text[a:b]) for kind, a, b in find_credentials(text)] == [("secret", "abcd")]

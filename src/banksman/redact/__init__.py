@@ -1,7 +1,8 @@
-"""Replace secrets and personal data with placeholders, and leave everything else as it is."""
+"""Replace secrets and personal data with placeholders, and leave everything else as it is.
 
-from banksman.redact.names import is_secret_name
-from banksman.redact.placeholders import has_placeholder
-from banksman.redact.redactor import Redactor, find_credentials
+`Redactor` is public API. The package's modules are internal.
+"""
 
-__all__ = ["Redactor", "find_credentials", "has_placeholder", "is_secret_name"]
+from banksman.redact.redactor import Redactor
+
+__all__ = ["Redactor"]

@@ -60,9 +60,6 @@ class Redactor:
         """A redacted copy of parsed JSON. A key such as "password" gives its value away."""
         return self._json(value, "")
 
-    def stream(self, on_replace: Callable[[str, str, str], None]) -> Stream:
-        return stream_for(self, on_replace)
-
     def _placeholder(self, finding: Finding) -> str:
         return placeholder(self._key, finding.kind, finding.value)
 
@@ -77,7 +74,8 @@ class Redactor:
                 self._json(item, name_in_list(previous, item) or name) for previous, item in pairs
             ]
         # A shorter number is a count or a status, whatever its name.
-        if isinstance(value, int) and abs(value) >= 1000 and self._scanner.named(name, str(value)):
+        is_long_number = isinstance(value, int | float) and abs(value) >= 1000
+        if is_long_number and self._scanner.named(name, str(value)):
             return self._field(name, str(value))
         return value
 
