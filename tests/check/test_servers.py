@@ -376,3 +376,15 @@ def test_real_configurations_agree_with_their_labels(tmp_path):
         assert [each.name for each in read_host_config(tmp_path / path).servers] == labels[
             "servers"
         ]
+
+
+def test_banksman_s_key_is_an_error_once_git_tracks_it(project):
+    key = "5f" * 32
+    project.commit({})
+    assert project.check({"ops/banksman.key": key}) == []
+
+    project.git("add", "--all")
+
+    [finding] = project.check({}, rule="literal-secret")
+    assert (finding["file"], finding["severity"]) == ("ops/banksman.key", "error")
+    assert key not in project.run("check").output

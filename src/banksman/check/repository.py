@@ -90,6 +90,11 @@ class Repository:
                 continue
         return packages
 
+    def tracked_by_git(self, paths: Collection[str]) -> list[str]:
+        if not paths:
+            return []
+        return fields(git(self.root, "--literal-pathspecs", "ls-files", "-z", "--", *paths))
+
     def ignored_by_git(self, paths: Collection[str]) -> set[str]:
         if not paths:
             return set()
