@@ -93,6 +93,7 @@ async def test_a_call_approved_outside_the_chat_is_sent_once_however_often_it_is
         plan = plan_of(waiting)
         assert (plan["state"], chat.calls()) == ("awaiting_approval", [])
         assert "banksman approve" in text_of(waiting)
+        assert plan["approval_command"].startswith(f"banksman approve {plan['plan_id']} ")
         await served.approve(plan["plan_id"])
 
         results = []
@@ -105,6 +106,7 @@ async def test_a_call_approved_outside_the_chat_is_sent_once_however_often_it_is
                 retries.start_soon(repeat, arguments)
 
     assert [result.structured_content for result in results] == [{"count": 3}] * 3
+    assert "approval_command" not in plan_of(results[0])
     assert [call["arguments"] for call in chat.calls()] == [{}]
 
 

@@ -1,6 +1,7 @@
 """Promise 2: no change without a yes, tied to this plan, this person and the state they saw."""
 
 import asyncio
+import shlex
 import time
 
 import pexpect
@@ -75,6 +76,8 @@ async def test_an_empty_answer_is_no_yes_and_another_way_is_named(server, sim, m
 
     assert plan["state"] == "awaiting_approval"
     assert f"banksman approve {plan['plan_id']}" in plan["next"]
+    command = ["banksman", "approve", plan["plan_id"], "--config", str(server.config_path)]
+    assert shlex.split(plan["approval_command"]) == command
     assert sim.journal == []
 
 
@@ -214,9 +217,9 @@ async def test_a_plan_id_serves_only_its_requester_and_its_arguments(configure, 
         apply = {**VOLUME, "plan_id": data(planned)["plan_id"]}
         louder = await client.call_tool("set_volume", {**apply, "level": 100})
         borrowed = await colleague.call_tool("set_volume", apply)
-        withdrawn = await colleague.call_tool("cancel_plan", {"plan_id": apply["plan_id"]})
+        cancelled = await colleague.call_tool("cancel_plan", {"plan_id": apply["plan_id"]})
 
-    assert [refusal(r) for r in (louder, borrowed, withdrawn)] == [
+    assert [refusal(r) for r in (louder, borrowed, cancelled)] == [
         "plan-mismatch",
         "no-such-plan",
         "no-such-plan",
@@ -270,7 +273,7 @@ async def test_an_expired_plan_says_to_make_another(server, sim):
     assert "make a new plan" in text_of(late)
 
 
-async def test_a_withdrawn_plan_cannot_be_approved(server, sim):
+async def test_a_cancelled_plan_cannot_be_approved(server, sim):
     async with server.wire() as wire:
         state = (await wire.call("reboot_device", REBOOT))["requestState"]
         (plan,) = (await wire.call("list_plans"))["structuredContent"]["plans"]

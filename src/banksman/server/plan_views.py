@@ -6,7 +6,7 @@ from banksman.server.asking import Standing
 from banksman.server.request import Json
 from banksman.server.results import present, structured
 from banksman.server.tools.base import BOOLEAN, STRING, choice, shape
-from banksman.service.links import where_to_approve
+from banksman.service.links import approval_link, terminal_command, where_to_approve
 from banksman.text import shortened
 from banksman.times import iso
 
@@ -21,6 +21,8 @@ _FIELDS = {
 WRITE_FIELDS = {
     **_FIELDS,
     "approval": choice("none", "chat", "console", "second_person"),
+    "approval_url": STRING,
+    "approval_command": STRING,
     "expires_at": STRING,
     "joined": BOOLEAN,
     "next": STRING,
@@ -73,10 +75,20 @@ def plan_view(config: Config, standing: Standing) -> Json:
     return present(
         **outline(plan),
         approval=plan.approval if plan.state in OPEN else None,
+        **_ways_to_approve(config, plan),
         expires_at=iso(plan.expires_at) if plan.state in OPEN else None,
         joined=standing.joined or None,
         next=advice,
     )
+
+
+def _ways_to_approve(config: Config, plan: Plan) -> Json:
+    """What `next` tells a model, for a program. A team with no console has neither."""
+    if plan.state != "awaiting_approval":
+        return {}
+    if config.auth:
+        return {"approval_url": approval_link(config, plan)}
+    return {"approval_command": terminal_command(config, "approve", plan.id)}
 
 
 def write_result(config: Config, standing: Standing, **more: object) -> Json:
@@ -100,7 +112,7 @@ def next_step(config: Config, plan: Plan) -> str:
         case "approved":
             return f"Approved, but not sent yet. To send it, {repeat}."
         case "scheduled":
-            return "The server sends it when it is due. cancel_plan withdraws it."
+            return "The server sends it when it is due. cancel_plan cancels it."
         case "sending":
             return "It is being sent. Don't send it again: wait with get_plan and wait_seconds."
         case "applied" if plan.verified or not plan.room:
