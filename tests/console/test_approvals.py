@@ -26,6 +26,8 @@ async def test_a_client_without_elicitation_gets_a_plain_link_that_leads_to_the_
         asked = data(await client.call_tool("set_volume", {**LOUDER, "dry_run": False}))
     plan_id = asked["plan_id"]
     assert f"{team.base_url}/console/plans/{plan_id} " in asked["next"]
+    assert asked["approval_url"] == f"{team.base_url}/console/plans/{plan_id}"
+    assert "approval_command" not in asked
 
     async with team.console(ENGINEER) as console:
         assert plan_id in (await console.get("/")).text
@@ -99,6 +101,19 @@ async def test_a_decline_carries_its_reason_to_the_assistant_and_is_final(team, 
     result = await go_ahead(team, ENGINEER, "power_cycle_port", CAMERA, plan_id)
     assert result["detail"] == "London lead said no: Wait for the break"
     assert sim.writes() == []
+
+
+async def test_a_reason_that_is_cut_keeps_no_part_of_a_secret(team, sim):
+    plan_id = await ask(team, ENGINEER, "power_cycle_port", CAMERA)
+    reason = f"{'no ' * 96}{sim.token}"
+    assert len(reason) > 300
+
+    async with team.console(LEAD) as console:
+        await console.post(f"/plans/{plan_id}", answer="decline", reason=reason)
+
+    result = await go_ahead(team, ENGINEER, "power_cycle_port", CAMERA, plan_id)
+    assert result["state"] == "declined"
+    assert sim.token[:8] not in result["detail"]
 
 
 async def test_a_yes_is_refused_if_the_room_is_no_longer_as_the_page_showed(team, sim):
@@ -179,7 +194,7 @@ async def test_no_bearer_token_of_either_kind_opens_the_console(team):
     assert await state_of(team, plan_id) == "awaiting_approval"
 
 
-async def test_a_scheduled_plan_is_shown_and_its_requester_can_withdraw_it(team, sim):
+async def test_a_scheduled_plan_is_shown_and_its_requester_can_cancel_it(team, sim):
     reboot = {"device_id": "huddle-2", "when": "idle"}
     plan_id = await ask(team, ENGINEER, "reboot_device", reboot)
     async with team.console(ENGINEER) as console, team.console(LEAD) as colleague:
@@ -191,8 +206,8 @@ async def test_a_scheduled_plan_is_shown_and_its_requester_can_withdraw_it(team,
             assert plan_id in text
             assert "Scheduled" in text
 
-        assert (await colleague.post(f"/plans/{plan_id}/withdraw", page="/")).status_code == 403
-        await console.post(f"/plans/{plan_id}/withdraw", page="/")
+        assert (await colleague.post(f"/plans/{plan_id}/cancel", page="/")).status_code == 403
+        await console.post(f"/plans/{plan_id}/cancel", page="/")
 
     assert await state_of(team, plan_id) == "cancelled"
 

@@ -13,10 +13,12 @@ import anyio, sys
 from pathlib import Path
 from banksman.config.load import load_config
 from banksman.guard.callers import Narrowing
+from banksman.server.http import WebApp
 from banksman.server.running import running
 
 async def main():
-    async with running(load_config(Path(sys.argv[1])), Narrowing()):
+    async with running(load_config(Path(sys.argv[1])), Narrowing()) as protocol:
+        WebApp(protocol, host="127.0.0.1", anyone=None)
         print(*sys.modules)
 
 anyio.run(main)
@@ -27,8 +29,11 @@ def test_with_no_servers_none_of_it_is_imported(tmp_path):
     command = [sys.executable, "-c", SERVE, write_config(tmp_path, {})]
     loaded = subprocess.check_output(command, text=True).split()
 
-    assert "banksman.server.protocol" in loaded
-    assert {"banksman.upstream", "banksman.sandbox", "mcp.client.oauth"}.isdisjoint(loaded)
+    assert {"banksman.server.protocol", "banksman.console.pages.servers"} <= set(loaded)
+    assert {"banksman.sandbox", "mcp.client.oauth"}.isdisjoint(loaded)
+    # The check of a role's `approves` needs `names`, which imports only the standard library.
+    of_upstream = {name for name in loaded if name.startswith("banksman.upstream.")}
+    assert of_upstream <= {"banksman.upstream.names"}
 
 
 async def test_a_reload_adds_the_first_server_once_its_lock_file_can_be_read(tmp_path, caplog):

@@ -173,7 +173,7 @@ async def test_no_page_tells_of_another_site(team):
 
 async def test_another_sites_plan_id_cannot_be_answered(team):
     async with team.console(OUTSIDER) as console:
-        for suffix, answer in (("", "approve"), ("", "decline"), ("/withdraw", "")):
+        for suffix, answer in (("", "approve"), ("", "decline"), ("/cancel", "")):
             real, unused = [
                 await console.post(f"/plans/{plan_id}{suffix}", page="/", answer=answer)
                 for plan_id in team.names["plan_id"]

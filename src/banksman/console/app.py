@@ -2,12 +2,11 @@
 
 import hmac
 import logging
-import pkgutil
 import secrets
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from importlib import import_module, resources
+from importlib import resources
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -18,9 +17,9 @@ from starlette.types import Receive, Scope, Send
 
 from banksman.auth.provider import ProviderUnavailable
 from banksman.config.base import Rate
-from banksman.console import pages
 from banksman.console.cookies import form_token, read_cookie
 from banksman.console.entrance import Entrance
+from banksman.console.pages import SECTIONS
 from banksman.console.rendering import render
 from banksman.console.visits import CLIENT, Handler, NotFound, Section, Visit
 from banksman.errors import Refusal
@@ -51,8 +50,20 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",  # with no-referrer, a form's Origin would be null
     "Cache-Control": "no-store",
 }
+_WAYS_IN = {"/enter": Entrance.enter, "/sign-in": Entrance.sign_in, "/callback": Entrance.callback}
+_SIGN_OUT = "/sign-out"
 
 Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def routes() -> list[tuple[str, str]]:
+    """The method and the whole path of each page and form. Links to them outlive a release."""
+    below = [
+        *(("GET", path) for path in _WAYS_IN),
+        ("POST", _SIGN_OUT),
+        *((method, path) for section in SECTIONS for method, path, _ in section.routes),
+    ]
+    return [(method, CONSOLE_PATH + path) for method, path in below]
 
 
 class Console:
@@ -63,22 +74,19 @@ class Console:
         self._notice = notice
         self._entrance = entrance = Entrance(services)
         self._throttle = Throttle()
-        self._sections = _sections()
-        routes = [
+        served = [
             self._route("GET", "", _home),
             self._route("GET", "/static/{name}", _static_file),
-            self._route("GET", "/enter", entrance.enter),
-            self._route("GET", "/sign-in", entrance.sign_in),
-            self._route("GET", "/callback", entrance.callback),
-            self._route("POST", "/sign-out", self._sign_out),
+            *(self._route("GET", path, partial(way, entrance)) for path, way in _WAYS_IN.items()),
+            self._route("POST", _SIGN_OUT, self._sign_out),
             *(
                 self._route(method, path, partial(self._visit, section, handler))
-                for section in self._sections
+                for section in SECTIONS
                 for method, path, handler in section.routes
             ),
             self._route("GET", "/{rest:path}", partial(self._visit, None, _nothing)),
         ]
-        self._router = Router(routes, redirect_slashes=False)
+        self._router = Router(served, redirect_slashes=False)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._router(scope, receive, send)
@@ -157,7 +165,7 @@ class Console:
             await self._record_refusal(request, person, "no-role")
             return render("no_role.html", 403, **frame)
         frame |= await services.store.read(partial(_state_of_things, caller=caller))
-        tabs = [each for each in self._sections if each.has_tab(services, caller)]
+        tabs = [each for each in SECTIONS if each.has_tab(services, caller)]
         frame |= {"tabs": tabs, "section": section, "notice": self._notice}
         path, query = request.path_params, request.query_params
         visit = Visit(services, caller, path, query, form, hash_of(session), frame)
@@ -188,12 +196,6 @@ class Console:
                 reason=code,
             )
             await self._services.recorder.record(entry)
-
-
-def _sections() -> list[Section]:
-    modules = pkgutil.iter_modules(pages.__path__, f"{pages.__name__}.")
-    found: list[Section] = [import_module(module.name).section for module in modules]
-    return sorted(found, key=lambda section: section.position)
 
 
 def _state_of_things(transaction: Transaction, caller: Caller) -> dict[str, Any]:

@@ -10,9 +10,11 @@ from banksman.console.rendering import render
 from banksman.guard.callers import Caller
 from banksman.service.links import CONSOLE_PATH
 from banksman.service.services import Services
+from banksman.text import printable, shortened
 
 CLIENT = "console"
 """The console's name in the audit log."""
+_MAX_REASON = 300
 
 
 class NotFound(Exception):
@@ -32,6 +34,12 @@ class Visit:
     """The same throughout one session, for binding things to it. It opens nothing."""
     frame: Mapping[str, Any] = field(repr=False)
     """What the layout shows around every page. `now` is the store's clock."""
+
+    @property
+    def reason(self) -> str:
+        """The form's `reason`, for the record. It is cut last, or half a secret could remain."""
+        typed = " ".join(printable(self.form.get("reason", "")).split())
+        return shortened(self.services.privacy.credentials.text(typed), _MAX_REASON)
 
     def render(
         self, template: str, *, status: int = 200, refresh: int | None = None, **values: Any
@@ -54,7 +62,6 @@ class Section:
     title: str
     home: str
     """The page that its tab opens."""
-    position: int
     routes: Sequence[tuple[str, str, Handler]]
     """The method, the path below /console, and the handler."""
     forms_lead_away: bool = False

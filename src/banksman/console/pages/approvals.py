@@ -14,10 +14,8 @@ from banksman.service import approvals, plans
 from banksman.store import audit
 from banksman.store import plans as stored
 from banksman.store.people import entry_by
-from banksman.text import printable, shortened
 
 _RECENT = 10
-_MAX_REASON = 300
 
 
 async def _list(visit: Visit) -> Response:
@@ -55,7 +53,7 @@ async def _answer(visit: Visit) -> Response:
             await _record_outdated_yes(visit, plan)
             problem = "Not approved: things have changed since this page was shown. Look again."
             return _page(visit, plan, room, problem)
-    reason = shortened(" ".join(printable(visit.form.get("reason", "")).split()), _MAX_REASON)
+    reason = visit.reason
     outcome = await services.store.write(
         lambda tx: approvals.answer(
             tx,
@@ -63,7 +61,7 @@ async def _answer(visit: Visit) -> Response:
             plan.id,
             approve=choice == "approve",
             route="console",
-            reason=services.privacy.credentials.text(reason),
+            reason=reason,
         )
     )
     if isinstance(outcome, Refusal):
@@ -72,7 +70,7 @@ async def _answer(visit: Visit) -> Response:
     return visit.redirect(f"/plans/{plan.id}")
 
 
-async def _withdraw(visit: Visit) -> Response:
+async def _cancel(visit: Visit) -> Response:
     plan = await _find(visit)
     await plans.cancel(visit.services, visit.caller, plan.id)
     return visit.redirect(f"/plans/{plan.id}")
@@ -148,11 +146,10 @@ async def _record_outdated_yes(visit: Visit, plan: Plan) -> None:
 section = Section(
     title="Approvals",
     home="/",
-    position=10,
     routes=[
         ("GET", "/", _list),
         ("GET", "/plans/{plan_id}", _show),
         ("POST", "/plans/{plan_id}", _answer),
-        ("POST", "/plans/{plan_id}/withdraw", _withdraw),
+        ("POST", "/plans/{plan_id}/cancel", _cancel),
     ],
 )

@@ -120,16 +120,15 @@ def _filter(visit: Visit) -> ReaderFilter:
 def _head(text: str) -> Head | None:
     if not text.strip():
         return None
-    seq, _, digest = text.strip().lower().partition(":")
-    if not seq.isdecimal() or len(seq) > 18 or len(digest) != 64:
+    head = Head.parse(text)
+    if head is None:
         raise Refusal("bad-head", "A head is a record's number, a colon and its hash.")
-    return Head(int(seq), digest)
+    return head
 
 
 section = Section(
     title="Audit",
     home="/audit",
-    position=40,
     routes=[
         ("GET", "/audit", _list),
         ("POST", "/audit", _verify),

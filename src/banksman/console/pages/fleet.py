@@ -77,7 +77,6 @@ def _start(text: str) -> int:
 section = Section(
     title="Fleet",
     home="/fleet",
-    position=20,
     routes=[("GET", "/fleet", _fleet), ("GET", "/rooms/{room_id}", _room)],
     has_tab=lambda services, caller: services.config.has_devices,
 )

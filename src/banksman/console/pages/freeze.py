@@ -5,7 +5,6 @@ from starlette.responses import Response
 from banksman.console.visits import Section, Visit
 from banksman.errors import Refusal
 from banksman.store import freeze
-from banksman.text import printable, shortened
 
 
 async def _show(visit: Visit) -> Response:
@@ -19,8 +18,7 @@ async def _switch(visit: Visit) -> Response:
     action = visit.form.get("switch")
     if action not in ("freeze", "unfreeze"):
         raise Refusal("bad-form", "Choose to freeze or to unfreeze.")
-    typed = printable(visit.form.get("reason", "")).strip()
-    reason = shortened(services.privacy.credentials.text(typed), 300) or None
+    reason = visit.reason or None
     await services.store.write(
         lambda tx: freeze.switch(tx, caller, frozen=action == "freeze", reason=reason)
     )
@@ -35,7 +33,6 @@ def _check_admin(visit: Visit) -> None:
 section = Section(
     title="Freeze",
     home="/freeze",
-    position=60,
     routes=[("GET", "/freeze", _show), ("POST", "/freeze", _switch)],
     has_tab=lambda services, caller: caller.access.is_admin,
 )

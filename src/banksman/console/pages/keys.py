@@ -45,7 +45,6 @@ def _servers(visit: Visit) -> list[str]:
 section = Section(
     title="Keys",
     home="/keys",
-    position=50,
     routes=[
         ("GET", "/keys", _show),
         ("GET", "/keys/{server}", _show),

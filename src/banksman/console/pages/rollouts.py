@@ -45,7 +45,7 @@ async def _show(visit: Visit) -> Response:
     config = visit.services.config
 
     def look(transaction: Transaction) -> Standing:
-        rollout = standing.find(transaction, visit.caller, visit.path["id"], own=False)
+        rollout = standing.find(transaction, visit.caller, visit.path["rollout_id"], own=False)
         return standing.standing_of(transaction, config, rollout)
 
     with _as_missing():
@@ -65,7 +65,7 @@ async def _show(visit: Visit) -> Response:
 async def _stop(visit: Visit) -> Response:
     with _as_missing():
         rollout = await visit.services.store.write(
-            lambda tx: standing.stop(tx, visit.caller, visit.path["id"], own=False)
+            lambda tx: standing.stop(tx, visit.caller, visit.path["rollout_id"], own=False)
         )
     return visit.redirect(f"/rollouts/{rollout.id}")
 
@@ -73,11 +73,10 @@ async def _stop(visit: Visit) -> Response:
 section = Section(
     title="Rollouts",
     home="/rollouts",
-    position=30,
     routes=[
         ("GET", "/rollouts", _list),
-        ("GET", "/rollouts/{id}", _show),
-        ("POST", "/rollouts/{id}/stop", _stop),
+        ("GET", "/rollouts/{rollout_id}", _show),
+        ("POST", "/rollouts/{rollout_id}/stop", _stop),
     ],
     has_tab=lambda services, caller: ACTION in services.config.writes,
 )

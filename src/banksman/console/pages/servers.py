@@ -1,19 +1,25 @@
-"""Where a person signs in to remote servers, and says which clients may act as them there."""
+"""Where a person signs in to remote servers, and says which clients may act as them there.
+
+The OAuth client is slow to import and many have no servers, so each handler imports what it needs
+once `_sign_in` has found one.
+"""
 
 from functools import partial
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
-from mcp.client.oauth import OAuthError
 from starlette.responses import Response
 
 from banksman.console.visits import NotFound, Section, Visit
 from banksman.guard.callers import Caller
-from banksman.service import accounts
 from banksman.service.links import console_link
 from banksman.service.services import Services
 from banksman.store import grants
-from banksman.upstream.faults import ServerFault
-from banksman.upstream.sign_in import SignIn, explained
+
+if TYPE_CHECKING:
+    from banksman.upstream.sign_in import SignIn
+
+_PAGE = "/servers"
 
 
 def _servers_of(services: Services, caller: Caller) -> list[str]:
@@ -25,10 +31,12 @@ def _servers_of(services: Services, caller: Caller) -> list[str]:
     ]
 
 
-def _sign_in(visit: Visit, name: str) -> SignIn:
+def _sign_in(visit: Visit, name: str) -> "SignIn":
     services = visit.services
     if name not in _servers_of(services, visit.caller):
         raise NotFound
+    from banksman.service import accounts
+
     return accounts.sign_in_of(services.config, services.store, name, visit.caller.person)
 
 
@@ -53,6 +61,11 @@ async def _show(visit: Visit, problem: str = "") -> Response:
 async def _start(visit: Visit) -> Response:
     """A link and not a redirect, so that the person sees whose page they are sent to."""
     sign_in = _sign_in(visit, visit.path["server"])
+    from mcp.client.oauth import OAuthError
+
+    from banksman.upstream.faults import ServerFault
+    from banksman.upstream.sign_in import explained
+
     try:
         request = await sign_in.account.start_authorization(
             await sign_in.challenge(), session_id=visit.session_id
@@ -73,11 +86,14 @@ async def _start(visit: Visit) -> Response:
 
 async def _finish(visit: Visit) -> Response:
     sign_in = _sign_in(visit, visit.path["server"])
+    from mcp.client.oauth import OAuthError
+
+    from banksman.service import accounts
+    from banksman.upstream.sign_in import explained
+
     # The SDK holds this path against the one that it sent: that is how it knows the issuer.
     parts = [visit.path[part] for part in ("server", "issuer") if part in visit.path]
-    here = console_link(
-        visit.services.config, "/".join([accounts.PAGE, "callback", *map(quote, parts)])
-    )
+    here = console_link(visit.services.config, "/".join([_PAGE, "callback", *map(quote, parts)]))
     try:
         result = await sign_in.account.finish_authorization(
             f"{here}?{urlencode(visit.query)}", session_id=visit.session_id
@@ -89,28 +105,31 @@ async def _finish(visit: Visit) -> Response:
     if not result.repeated:
         await sign_in.forget_step_up()
         await accounts.record_sign_in(visit.services.store, sign_in, visit.caller.person)
-    return visit.redirect(accounts.PAGE)
+    return visit.redirect(_PAGE)
 
 
 async def _sign_out(visit: Visit) -> Response:
     sign_in = _sign_in(visit, visit.path["server"])
+    from banksman.service import accounts
+
     await accounts.sign_out(visit.services.store, sign_in, visit.caller.person)
-    return visit.redirect(accounts.PAGE)
+    return visit.redirect(_PAGE)
 
 
 async def _consent(visit: Visit) -> Response:
     server = _sign_in(visit, visit.path["server"]).name
+    from banksman.service import accounts
+
     client, given = visit.form.get("client", ""), visit.form.get("answer") == "allow"
     await visit.services.store.write(
         lambda tx: accounts.set_consent(tx, visit.caller.person, server, client, given=given)
     )
-    return visit.redirect(accounts.PAGE)
+    return visit.redirect(_PAGE)
 
 
 section = Section(
     title="Servers",
-    home=accounts.PAGE,
-    position=45,
+    home=_PAGE,
     routes=[
         ("GET", "/servers", _show),
         ("GET", "/servers/callback/{server}", _finish),
