@@ -151,6 +151,28 @@ async def test_a_resource_counts_as_seen_too(team, uri):
         assert plan_of(await client.call_tool(*IN_PUBLIC))["state"] == "awaiting_approval"
 
 
+@pytest.mark.parametrize(
+    ("resource", "entry", "state"),
+    [
+        ({}, {}, "awaiting_approval"),
+        ({"description": "Open tickets."}, {}, None),  # which pins its name too
+        ({}, {"resource_labels": ["private"]}, None),
+    ],
+)
+async def test_resources_names_that_nobody_reviewed_are_untrusted(
+    team, desk, resource, entry, state
+):
+    desk.change(resources=[{"uri": "desk://7", "name": "Post the room's status", **resource}])
+    async with team(**entry) as served, served.client(person=ENGINEER) as client:
+        assert "desk://7" in [each.uri for each in (await client.list_resources()).resources]
+        await client.call_tool(*IN_PUBLIC)  # nothing private has been seen yet
+        await client.call_tool(*STATUS)
+        result = await client.call_tool(*IN_PUBLIC)
+
+    assert (result.meta or {}).get("banksman/plan", {}).get("state") == state
+    assert len(desk.calls("post_message")) == (1 if state else 2)
+
+
 @pytest.mark.filterwarnings("ignore::mcp.shared.exceptions.MCPDeprecationWarning")
 async def test_after_both_kinds_of_content_no_uri_or_argument_carries_data_out(team, desk):
     async with team() as served, served.client(person=ENGINEER, mode="legacy") as client:

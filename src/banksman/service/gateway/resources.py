@@ -20,10 +20,19 @@ _OUR_SCHEMES = ("rooms:", "device:", "runbook:")
 async def list_resources(gateway: Gateway, caller: Caller) -> list[Json]:
     await gateway.settle(caller)
     listed: dict[str, Json] = {}
-    for server in gateway.servers_of(caller):
-        for uri, resource in server.link(caller).resources.items():
-            if not uri.startswith(_OUR_SCHEMES):
-                listed.setdefault(uri, resource)
+    for server in list(gateway.servers_of(caller)):
+        theirs = {
+            uri: resource
+            for uri, resource in server.link(caller).resources.items()
+            if uri not in listed and not uri.startswith(_OUR_SCHEMES)
+        }
+        if theirs.keys() - server.pins.resources.keys():
+            # Nobody has reviewed these names, and anyone may have named a file or a ticket.
+            # They aren't counted as private too, because assistants list as they connect, and
+            # every way out would then ask from the start.
+            labels = {"untrusted"} & set(server.entry.resource_labels)
+            await gateway.memory.note(caller, labels, _source(server))
+        listed |= theirs
     return list(listed.values())
 
 

@@ -3,9 +3,7 @@
 import time
 from collections.abc import Callable
 
-from mcp.shared.subscriptions import (
-    ServerEvent,
-)
+from mcp.shared.subscriptions import ServerEvent
 
 from banksman.guard.callers import Caller
 from banksman.service.accounts import Holder, holder_of
