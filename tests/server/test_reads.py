@@ -80,6 +80,7 @@ async def test_plans_are_paged_newest_first(server):
         ("set_power", {**HUDDLE, "power": "off"}, ["power", '"standby"']),
         ("get_device_status", {"device_id": "x" * 10_000}, ["device_id", "200"]),
         ("list_plans", {"cursor": "page two"}, ["cursor"]),
+        ("get_settings", {**HUDDLE, "cursor": "YWZ0ZXI6Ym9hcmQtMQ=="}, ["cursor"]),  # list_devices'
     ],
 )
 async def test_bad_arguments_name_the_field_and_the_rule(server, tool, arguments, words):

@@ -8,7 +8,7 @@ from typing import Any
 
 from banksman.config.servers import ServerConfig
 from banksman.guard.rules import Decision, ToolRules
-from banksman.text import revealed
+from banksman.text import one_line, revealed
 from banksman.upstream.lock import Pin
 from banksman.upstream.names import exposed_names
 from banksman.upstream.pins import Difference
@@ -34,11 +34,6 @@ def launch_lines(launch: Pin) -> list[str]:
 
 def _list(names: list[str]) -> str:
     return ", ".join(names) or "none"
-
-
-def one_line(text: str) -> str:
-    """A line break in a name must not let a server write a line that looks like ours."""
-    return revealed(text).replace("\n", "<U+000A>")
 
 
 def heading(difference: Difference) -> str:

@@ -101,3 +101,5 @@ NUMBER: Json = {"type": "number"}
 BOOLEAN: Json = {"type": "boolean"}
 DEVICE_ID = text("A device's id, from list_devices.")
 CURSOR = text("next_cursor from the previous page.", longest=1000)
+# Assistants commonly give up on a call after a minute.
+WAIT_SECONDS = whole("How long to wait at most.", 0, 50, default=0)

@@ -7,10 +7,8 @@ from banksman.server.results import as_text, structured
 from banksman.server.tools.base import DEVICE_ID, INTEGER, STRING, Tool, shape, takes, text, whole
 from banksman.server.tools.devices import device_of
 from banksman.service.directory import Entry
-from banksman.service.logs import chosen_log, log_names, read_log
+from banksman.service.logs import chosen_log, read_log
 from banksman.service.services import Services
-
-__all__ = ["log_names", "log_resource", "tools"]
 
 _ERRORS_CHARACTERS = 1_500
 _RECENT_CHARACTERS = 8_000

@@ -21,8 +21,22 @@ def position(arguments: Json) -> str | None:
     except ValueError:
         marker = key = ""
     if marker != "after":
-        raise Refusal("bad-arguments", "cursor: pass a next_cursor unchanged, or leave it out.")
+        raise _bad_cursor()
     return key
+
+
+def numbered_position(arguments: Json) -> int:
+    """The same for a list whose keys count from 0, so it is -1 on the first page."""
+    key = position(arguments)
+    if key is None:
+        return -1
+    if not (key.isascii() and key.isdecimal() and len(key) < 9):
+        raise _bad_cursor()
+    return int(key)
+
+
+def _bad_cursor() -> Refusal:
+    return Refusal("bad-arguments", "cursor: pass a next_cursor unchanged, or leave it out.")
 
 
 def page(

@@ -1,4 +1,4 @@
-"""Looking at plans, and withdrawing one."""
+"""Looking at plans, and cancelling one."""
 
 import asyncio
 
@@ -13,21 +13,20 @@ from banksman.server.tools.base import (
     CURSOR,
     DEVICE_ID,
     STRING,
+    WAIT_SECONDS,
     Tool,
     array,
     choice,
     shape,
     takes,
     text,
-    whole,
 )
 from banksman.server.tools.paging import page, position
 from banksman.service import plans
 from banksman.service.sending import read_back
 from banksman.service.services import Services
 
-MAX_WAIT_SECONDS = 50  # hosts commonly give up on a call after a minute
-PLAN_ID = text("The plan_id that a write returned.")
+_PLAN_ID = text("The plan_id that a write returned.")
 _WAITING: tuple[State, ...] = ("awaiting_approval", "scheduled", "sending")
 _PAGE = 20
 _STEP_SECONDS = 2
@@ -80,7 +79,7 @@ def tools(services: Services) -> list[Tool]:
         plan = await plans.cancel(services, request.caller, arguments["plan_id"])
         note_plan(request, plan)
         if plan.state not in DROPPED:
-            raise Refusal("too-late", f"{plan.id} is {plan.state}, so it can't be withdrawn.")
+            raise Refusal("too-late", f"{plan.id} is {plan.state}, so it can't be cancelled.")
         return structured(plan_views.plan_view(services.config, Standing(plan)))
 
     def can_make_plans(caller: Caller) -> bool:
@@ -109,8 +108,8 @@ def tools(services: Services) -> list[Tool]:
             "wait_seconds, it returns as soon as the plan is approved, declined or finished.",
             takes=takes(
                 "plan_id",
-                plan_id=PLAN_ID,
-                wait_seconds=whole("How long to wait at most.", 0, MAX_WAIT_SECONDS, default=0),
+                plan_id=_PLAN_ID,
+                wait_seconds=WAIT_SECONDS,
             ),
             returns=plan_views.PLAN_IN_FULL,
             handler=get_plan,
@@ -118,9 +117,9 @@ def tools(services: Services) -> list[Tool]:
         ),
         Tool(
             name="cancel_plan",
-            title="Withdraw a plan",
-            description="Withdraws a plan of yours that has not been sent. Needs no approval.",
-            takes=takes("plan_id", plan_id=PLAN_ID),
+            title="Cancel a plan",
+            description="Cancels a plan of yours that has not been sent. Needs no approval.",
+            takes=takes("plan_id", plan_id=_PLAN_ID),
             returns=plan_views.WRITE_RESULT,
             handler=cancel_plan,
             read_only=False,

@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 
-from banksman.errors import Refusal
 from banksman.guard.callers import Caller
 from banksman.guard.plans import OPEN, Plan
 from banksman.guard.rollouts import ACTION, KEEP_DAYS, ROLLOUT_STATES, STEP_STATES, Step
@@ -15,17 +14,16 @@ from banksman.server.tools.base import (
     CURSOR,
     INTEGER,
     STRING,
+    WAIT_SECONDS,
     Tool,
     array,
     choice,
     shape,
     takes,
     text,
-    whole,
 )
-from banksman.server.tools.paging import page, position
+from banksman.server.tools.paging import numbered_position, page
 from banksman.server.tools.planned import planned_tool
-from banksman.server.tools.plans import MAX_WAIT_SECONDS
 from banksman.service.rollouts import standing
 from banksman.service.rollouts.selection import Selection
 from banksman.service.rollouts.standing import Standing
@@ -85,7 +83,7 @@ _STATUS = shape(
 
 def tools(services: Services) -> list[Tool]:
     async def read(caller: Caller, rollout_id: str, arguments: Json) -> Standing:
-        after, state = _position(arguments), arguments.get("state")
+        after, state = numbered_position(arguments), arguments.get("state")
 
         def look(transaction: Transaction) -> Standing:
             rollout = standing.find(transaction, caller, rollout_id, own=True)
@@ -130,7 +128,7 @@ def tools(services: Services) -> list[Tool]:
         takes=takes(
             "rollout_id",
             rollout_id=_ROLLOUT_ID,
-            wait_seconds=whole("How long to wait at most.", 0, MAX_WAIT_SECONDS, default=0),
+            wait_seconds=WAIT_SECONDS,
             state=choice(*STEP_STATES, description="List only rooms in this state."),
             cursor=CURSOR,
         ),
@@ -219,13 +217,6 @@ def _lists(selection: Selection) -> Json:
     ]
     up_to_date = fitting(selection.up_to_date)
     return present(waves=waves, up_to_date=up_to_date, cannot=cannot, not_listed=not_listed or None)
-
-
-def _position(arguments: Json) -> int:
-    after = position(arguments)
-    if after is not None and not (after.isascii() and after.isdecimal() and len(after) < 9):
-        raise Refusal("bad-arguments", "cursor: pass a next_cursor unchanged, or leave it out.")
-    return -1 if after is None else int(after)
 
 
 def _status(services: Services, found: Standing) -> Json:

@@ -21,7 +21,7 @@ from banksman.server.tools.base import (
     text,
 )
 from banksman.server.tools.devices import device_of
-from banksman.server.tools.paging import page, position
+from banksman.server.tools.paging import numbered_position, page
 from banksman.service.directory import Entry
 from banksman.service.services import Services
 from banksman.service.writes.base import able
@@ -67,8 +67,7 @@ def tools(services: Services) -> list[Tool]:
             )
 
         # By position, because a cursor made from a key would carry unredacted device text.
-        after = position(arguments) or ""
-        start = int(after) + 1 if after.isdecimal() else 0
+        start = numbered_position(arguments) + 1
         shown, cursor = page(
             range(start, len(keys)), key=str, show=lambda n: show(keys[n]), limit=_PAGE
         )

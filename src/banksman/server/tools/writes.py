@@ -93,7 +93,7 @@ def _traits(config: Config, write: DeviceWrite) -> dict[str, Any]:
                     {"type": "number"},
                     {"type": "boolean"},
                 ],
-                "description": "Its new value, spelled as get_settings would show it.",
+                "description": "Its new value, spelt as get_settings would show it.",
             },
         }
     return traits
