@@ -27,9 +27,10 @@ def main() -> None:
         for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
             environment[name] = proxy
         environment["NODE_USE_ENV_PROXY"] = "1"
-    socket.send_fds(channel, [READY], [listener.fileno() for listener in listeners])
-    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(ignored_by_python, signal.SIG_DFL)
+    if sys.platform != "win32":  # for the type checker: this runs only on Linux
+        socket.send_fds(channel, [READY], [listener.fileno() for listener in listeners])
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
     program = order["argv"][0]
     try:
         os.execvpe(program, order["argv"], environment)

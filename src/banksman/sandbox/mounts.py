@@ -71,11 +71,12 @@ def mount_arguments(
 
 
 def _homes() -> set[Path]:
-    import pwd  # not on Windows
-
     homes = {os.environ.get("HOME", "")}
-    with suppress(KeyError):  # a container's user may have no entry
-        homes.add(pwd.getpwuid(os.getuid()).pw_dir)
+    if sys.platform != "win32":
+        import pwd
+
+        with suppress(KeyError):  # a container's user may have no entry
+            homes.add(pwd.getpwuid(os.getuid()).pw_dir)
     return {_real(Path(home)) for home in homes if home.strip("/")}
 
 

@@ -104,6 +104,8 @@ async def _spawn(command: list[str], channel: socket.socket, stdin: int, stderr:
 
 async def _hand_over(channel: socket.socket, order: bytes) -> list[socket.socket] | None:
     """Give the launcher its order, and take the proxy's socket if any. None: it never ran."""
+    if sys.platform == "win32":  # for the type checker: `_command_line` has refused by now
+        return None
     channel.setblocking(False)
     with anyio.move_on_after(_START_SECONDS), suppress(OSError):
         while order:

@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from subprocess import PIPE
-from typing import Any
+from typing import Any, TextIO, cast
 
 import anyio
 from anyio.abc import Process
@@ -76,7 +76,10 @@ async def _spawn(argv: list[str], env: dict[str, str], cwd: Path) -> Process:
     if sys.platform == "win32":
         from mcp.os.win32.utilities import create_windows_process
 
-        return await create_windows_process(argv[0], argv[1:], env, PIPE, cwd)
+        # It hands `errlog` straight to `stderr=`, and returns another type only on a selector
+        # loop, which we never use on Windows.
+        errlog = cast(TextIO, PIPE)
+        return cast(Process, await create_windows_process(argv[0], argv[1:], env, errlog, cwd))
     return await anyio.open_process(argv, env=env, cwd=cwd, stderr=PIPE, start_new_session=True)
 
 
