@@ -4,6 +4,7 @@ from importlib.resources import files
 
 import pytest
 
+from banksman.service import directory
 from banksman.service.fleet import overview, poll
 from tests.support.devices.roomos import fake_roomos
 from tests.support.servers import data, served, write_config
@@ -15,7 +16,8 @@ def quick_ticks(monkeypatch):
     monkeypatch.setattr(poll, "_QUIET_START_SECONDS", 0)
     monkeypatch.setattr(poll, "_TICK_SECONDS", 0.05)
     monkeypatch.setattr(poll, "_RETRY_SECONDS", 0.1)
-    monkeypatch.setattr(overview, "_PATIENCE_SECONDS", 90)  # a loaded machine needs longer
+    for module in (overview, directory):
+        monkeypatch.setattr(module, "CATCH_UP_SECONDS", 90)  # a loaded machine needs longer
 
 
 @pytest.fixture(scope="session")

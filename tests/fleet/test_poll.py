@@ -2,6 +2,7 @@ import asyncio
 import time
 from datetime import timedelta
 
+import pytest
 import time_machine
 
 from banksman.config.load import load_config
@@ -86,6 +87,23 @@ async def test_the_poll_sees_changes_and_devices_that_come_and_go(sim, assistant
 
     assert health["attention"][0]["device_id"] == "lobby-3"
     assert "or earlier" not in health["attention"][0]["summary"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "key"), [("get_device_status", "device_id"), ("get_room_status", "room_id")]
+)
+async def test_a_new_server_finds_a_device_that_was_added_while_none_ran(
+    sim, assistant, monkeypatch, tool, key
+):
+    monkeypatch.setattr(poll, "_QUIET_START_SECONDS", 3600)
+    sim.reset("quiet", 3)
+    async with assistant(sim.config()) as first:
+        assert "room-4" not in await first.devices()
+    sim.reset("quiet", 4)
+
+    with time_machine.travel(timedelta(days=7)):
+        async with assistant(sim.config()) as second:
+            assert (await second(tool, **{key: "room-4"}))[key] == "room-4"
 
 
 async def test_a_listing_without_status_is_followed_by_a_read_of_each(sim, assistant, profile):

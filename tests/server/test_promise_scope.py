@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.servers import Human, cli, data, served, write_config
+from tests.support.servers import Human, cli, data, served, text_of, write_config
 
 ABOUT_A_DEVICE = [
     ("get_device_status", "device_id", {}),
@@ -119,3 +119,18 @@ def test_so_is_a_misspelt_device_where_all_are_listed(tmp_path):
 
     assert result.exit_code == 2
     assert "huddle-2" in result.stderr
+
+
+async def test_a_rooms_name_leads_to_its_id_only_within_the_scope(configure):
+    rooms = {"huddle-2": {"name": "Thames", "aliases": ["3.14"]}, "board-1": {"name": "Hudson"}}
+    async with (
+        served(configure(rooms=rooms), sites=["london"]) as server,
+        server.client() as client,
+    ):
+        replies = [
+            text_of(await client.call_tool("get_room_status", {"room_id": name}))
+            for name in ("thames", "3.14", "Hudson")
+        ]
+
+    assert replies[:2] == ["That is a room's name. Its id is huddle-2."] * 2
+    assert replies[2].startswith("There is no room 'Hudson' in your scope.")

@@ -2,18 +2,19 @@
 
 import asyncio
 import difflib
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from banksman.config.devices import DeviceConfig
+from banksman.config.devices import DeviceConfig, words
 from banksman.config.root import Config
 from banksman.errors import Refusal
 from banksman.fleet import Device, DeviceError, Driver, Failed, InCall, Outcome, Status
 from banksman.guard.callers import Caller, Place
 from banksman.guard.rooms import room_call_state
-from banksman.service.fleet.poll import Poll
+from banksman.service.fleet.poll import CATCH_UP_SECONDS, Poll
 from banksman.service.fleet.readings import from_error, from_status
 from banksman.service.fleet.roster import Entry, Roster, build_roster
 from banksman.service.fleet.snapshot import Snapshot
@@ -52,6 +53,7 @@ class Directory:
         ]
         self._roster = Roster()
         self._version: int | None = None
+        self._patient_until: float | None = None
 
     @property
     def drivers(self) -> list[Driver]:
@@ -80,11 +82,12 @@ class Directory:
         return self.roster.by_id.get(device_id)
 
     async def find(self, caller: Caller, device_id: str) -> Entry:
-        entry = await self.lookup(device_id)
-        if entry is None or not caller.access.sees(entry.place):
-            known = [entry.id for entry in await self.visible(caller)]
-            raise _no_such("device", device_id, known)
-        return entry
+        while True:
+            entry = await self.lookup(device_id)
+            if entry is not None and caller.access.sees(entry.place):
+                return entry
+            if not await self._refresh_old_listings():
+                raise _no_such("device", device_id, [e.id for e in await self.visible(caller)])
 
     async def visible_in(self, caller: Caller, room_id: str) -> list[Entry]:
         return [
@@ -94,10 +97,10 @@ class Directory:
         ]
 
     async def find_room(self, caller: Caller, room_id: str) -> list[Entry]:
-        found = await self.visible_in(caller, room_id)
-        if not found:
-            known = [entry.device.room for entry in await self.visible(caller)]
-            raise _no_such("room", room_id, list(dict.fromkeys(known)))
+        while not (found := await self.visible_in(caller, room_id)):
+            if not await self._refresh_old_listings():
+                known = list(dict.fromkeys(e.device.room for e in await self.visible(caller)))
+                raise self._only_a_name(room_id, known) or _no_such("room", room_id, known)
         return found
 
     async def room(self, room_id: str) -> Sequence[Entry]:
@@ -182,7 +185,35 @@ class Directory:
     def _refusal(self, entry: Entry, error: DeviceError) -> Refusal:
         cause = self._services.privacy.text(str(error)).rstrip(".")
         code = f"device-{error.problem.replace('_', '-')}"
-        return Refusal(code, f"{entry.id} can't be read: {cause}.")
+        mendable = error.problem == "bad_certificate"
+        advice = " `banksman doctor` says how to mend it." if mendable else ""
+        return Refusal(code, f"{entry.id} can't be read: {cause}.{advice}")
+
+    def _only_a_name(self, wanted: str, known: list[str]) -> Refusal | None:
+        def is_called_so(room_id: str) -> bool:
+            room = self._config.rooms.get(room_id)
+            names = [room.name or "", *room.aliases] if room else []
+            return words(wanted) in map(words, filter(None, names))
+
+        ids = " or ".join([*filter(is_called_so, known)][:3])
+        return Refusal("no-such-room", f"That is a room's name. Its id is {ids}.") if ids else None
+
+    async def _refresh_old_listings(self) -> bool:
+        """Whether it waited. A server that has only just started may hold last week's listing.
+
+        It waits once, and alike for an unused id and for another site's, so its time tells nothing.
+        """
+        snapshot = self._services.part(Snapshot)
+
+        def done() -> bool:
+            return all(snapshot.is_failing(f) or snapshot.is_current(f) for f in self.fleets)
+
+        self._patient_until = self._patient_until or time.monotonic() + CATCH_UP_SECONDS
+        seconds = self._patient_until - time.monotonic()
+        if seconds <= 0 or done():
+            return False
+        await self._services.part(Poll).until(done, self.fleets, seconds)
+        return True
 
     async def _note(self, entry: Entry, reading: Reading, at: float) -> None:
         snapshot = self._services.part(Snapshot)

@@ -8,7 +8,7 @@ from banksman.config.devices import slug
 from banksman.config.validation import did_you_mean
 from banksman.errors import Refusal
 from banksman.guard.callers import Caller, Place
-from banksman.service.fleet.poll import Poll
+from banksman.service.fleet.poll import CATCH_UP_SECONDS, Poll
 from banksman.service.fleet.readings import condition
 from banksman.service.fleet.roster import Entry
 from banksman.service.fleet.snapshot import Snapshot
@@ -17,7 +17,6 @@ from banksman.service.services import Services
 from banksman.store import fleet
 from banksman.store.fleet import Reading, SourceState
 
-_PATIENCE_SECONDS = 5
 _UNREAD = Reading(health="unknown")
 
 
@@ -143,7 +142,7 @@ class Overview:
 
     async def _catch_up(self) -> None:
         """A server that has only just started may hold nothing, or last week's. It waits, once."""
-        self._patient_until = self._patient_until or time.monotonic() + _PATIENCE_SECONDS
+        self._patient_until = self._patient_until or time.monotonic() + CATCH_UP_SECONDS
         sources = self._services.directory.polled_sources
         seconds = self._patient_until - time.monotonic()
         await self._poll.until(self._is_current, sources, seconds)
@@ -151,13 +150,9 @@ class Overview:
 
     def _is_current(self) -> bool:
         directory, snapshot = self._services.directory, self._snapshot
-        now, failing = snapshot.now, set()
-        for source in directory.fleets:
-            state = snapshot.source(source.key)
-            if state.problem and state.due_at > now:
-                failing.add(source.key)
-            elif now - (state.listed_at or 0) > 2 * source.driver.poll_seconds:
-                return False
+        now, failing = snapshot.now, {f.key for f in directory.fleets if snapshot.is_failing(f)}
+        if not all(f.key in failing or snapshot.is_current(f) for f in directory.fleets):
+            return False
         for entry in directory.roster.by_id.values():
             if entry.key.source not in failing and self._services.narrowing.admits(entry.place):
                 reading = snapshot.readings.get(entry.key)

@@ -28,6 +28,8 @@ logger = logging.getLogger(__name__)
 
 DEVICES_AT_ONCE = 32
 REQUESTS_AT_ONCE_TO_A_FLEET = 4
+CATCH_UP_SECONDS = 5
+"""How long a server that has just started holds up a request to get newer readings."""
 _LEASE_SECONDS = 20
 _RETRY_SECONDS = 5
 _QUIET_START_SECONDS = 3

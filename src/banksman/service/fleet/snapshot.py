@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from banksman.fleet import Listing
 from banksman.pacing import paced
 from banksman.service.fleet.readings import condition, following
+from banksman.service.fleet.sources import Source
 from banksman.store import fleet
 from banksman.store.database import Transaction
 from banksman.store.fleet import DeviceKey, HealthChange, Reading, Sighting, SourceState
@@ -50,6 +51,14 @@ class Snapshot:
 
     def source(self, key: str) -> SourceState:
         return self._sources.get(key) or SourceState(key)
+
+    def is_current(self, source: Source) -> bool:
+        return self.now - (self.source(source.key).listed_at or 0) <= 2 * source.driver.poll_seconds
+
+    def is_failing(self, source: Source) -> bool:
+        """Its last listing failed, and the next try is not due yet."""
+        state = self.source(source.key)
+        return state.problem is not None and state.due_at > self.now
 
     def whole_listings(self) -> dict[str, list[Listing]]:
         """A first listing arrives in parts, and half of it could give a device the wrong id."""

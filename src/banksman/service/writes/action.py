@@ -47,7 +47,8 @@ class DeviceWrites:
         entry = await services.directory.find(caller, wish.arguments["device_id"])
         write, rules = self._permitted(caller, wish, entry)
 
-        when = wish.arguments.get("when", "now") if isinstance(write, Reboot) else "now"
+        can_wait = isinstance(write, Reboot)
+        when = wish.arguments.get("when", "now") if can_wait else "now"
         may_wait = plan is not None and when != "now"
 
         def check_not_updating(transaction: Transaction) -> None:
@@ -74,7 +75,9 @@ class DeviceWrites:
         room = await seen.room(now, with_paired=change.restarts_paired)
         if when == "now":
             during_call = wish.arguments.get("during_call", False)
-            terms = timing.at_once(subject, change, room, during_call=during_call)
+            terms = timing.at_once(
+                subject, change, room, during_call=during_call, can_wait=can_wait
+            )
         else:
             terms = timing.later(subject, change, room, when=when, now=now, plan=plan)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from banksman.config.base import Approval
 from banksman.config.root import Config
+from banksman.errors import Refusal
 from banksman.guard import waiting, windows
 from banksman.guard.plans import Plan
 from banksman.guard.rooms import RoomState, approval_needed
@@ -24,16 +25,25 @@ class Terms:
 
 def server_reminder(config: Config) -> list[str]:
     """A single user's server often ends with their chat."""
-    return [] if config.auth else ["This advances only while a Banksman server runs."]
+    return (
+        [] if config.auth else ["A change that waits advances only while a Banksman server runs."]
+    )
 
 
-def at_once(subject: Subject, change: Change, room: RoomState, *, during_call: bool) -> Terms:
+def at_once(
+    subject: Subject, change: Change, room: RoomState, *, during_call: bool, can_wait: bool
+) -> Terms:
+    try:
+        approval = approval_needed(change.caution, subject.rules, room, during_call=during_call)
+    except Refusal as refusal:
+        later = " With when: idle, it is approved now and waits for the room." if can_wait else ""
+        raise Refusal(refusal.code, f"{refusal}{later}") from None
     goes_on = ", which will go on" if room.in_call == "yes" and change.spares_call else ""
     warnings = [f"{room.describe_call()}{goes_on}."]
     if not room.in_window and change.caution.outside_window != "allow":
         warnings.append("This is outside the maintenance window.")
     return Terms(
-        approval=approval_needed(change.caution, subject.rules, room, during_call=during_call),
+        approval=approval,
         facts={"call_state": room.in_call},
         deed=change.deed,
         warnings=warnings,
