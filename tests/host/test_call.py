@@ -66,6 +66,7 @@ def test_a_pipe_cannot_say_yes_but_a_person_elsewhere_can(sim, config):
 
     assert cli(*CYCLE, f"plan_id={plan_id}").exit_code == 0
     assert len(sim.writes("huddle-2", "cycle_port")) == 1
+    assert re.search(r"plan .* huddle-2 +approved +approver \S", cli("audit", "list").stdout)
 
 
 def test_a_yes_typed_before_the_question_is_no_answer(sim, config):

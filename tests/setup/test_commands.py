@@ -66,6 +66,9 @@ def test_audit_lists_help_names_every_event():
         (f"freeze --reason {NOT_UTF_8}", "--reason: this is not UTF-8"),
         (f"token create ci --owner {NOT_UTF_8}", "--owner: this is not UTF-8"),
         (f"token revoke {NOT_UTF_8}", "NAME: this is not UTF-8"),
+        ("call --config none.yaml", "or add --demo"),
+        ("connect cursor --config none.yaml", "or add --demo"),
+        ("console --config none.yaml", "that the assistant's message names"),
         ("pin --yes --check", "--check changes nothing"),
         ("pin desk", "There is no server `desk`"),
         ("login desk", "There is no server `desk`"),
@@ -85,6 +88,15 @@ def test_the_first_and_last_days_of_the_calendar_take_in_every_record():
     ran = cli("audit", "list", "--since=0001-01-01T00:00+05:00", "--until=9999-12-31T23:59-05:00")
 
     assert "freeze" in ran.stdout
+
+
+def test_a_filter_that_matches_nothing_says_so():
+    cli("freeze")
+
+    ran = cli("audit", "list", "--decision", "denied")
+
+    assert (ran.exit_code, ran.stdout) == (0, "")
+    assert "No record matches" in ran.stderr
 
 
 def test_a_secret_that_a_failing_server_prints_in_colour_is_still_hidden(tmp_path):
@@ -121,3 +133,12 @@ def test_the_demo_runs_no_python_file_from_the_working_directory(tmp_path):
 
     assert not (tmp_path / "was-run").exists()
     assert "The camera is back" in ran.stdout
+
+
+def test_a_reader_that_leaves_early_gets_no_traceback():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*BANKSMAN, "demo"], text=True, **pipes) as demo:
+        next(line for line in demo.stdout if "> get_device_status" in line)
+        demo.stdout.close()
+
+        assert demo.stderr.read() == ""

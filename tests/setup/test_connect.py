@@ -43,6 +43,12 @@ def entry(host, text):
     return json.loads(text)["servers" if host == "vscode" else "mcpServers"]["banksman"]
 
 
+def test_the_help_names_every_assistant():
+    words = CliRunner().invoke(main, ["connect", "--help"]).stdout.replace(",", " ").split()
+
+    assert set(HOSTS) <= {word.rstrip(".") for word in words}
+
+
 def test_the_command_offers_every_assistant_that_is_described():
     assert list(HOSTS) == list(assistants())
 

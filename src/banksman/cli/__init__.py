@@ -66,6 +66,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (BanksmanError, ExceptionGroup) as raised:
             error = first_in(raised)
+            if isinstance(error, BrokenPipeError):
+                raise error from None  # the reader has left, as `head` does, and click ends quietly
             if not isinstance(error, BanksmanError):
                 raise
             print_error(str(error))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from banksman.cli.options import config_option, utf_8
+from banksman.cli.options import THE_ASSISTANTS_CONFIG, config_option, require_config, utf_8
 from banksman.cli.output import say
 from banksman.errors import InputError, Refusal
 from banksman.text import revealed
@@ -32,6 +32,7 @@ def command(plan_id: str | None, config_path: Path) -> None:
         raise InputError(
             "Approving takes a person at a terminal. A pipe or a script can't say yes."
         )
+    require_config(config_path, THE_ASSISTANTS_CONFIG)
     with local_store(config_path) as local:
         if local.config.auth:
             raise InputError("In team mode, plans are approved in the console, after signing in.")
@@ -59,8 +60,7 @@ def _ask(local: "Local", plan_id: str) -> None:
             plan = approvals.question_for(transaction, local.caller, plan_id)
         except Refusal:
             raise InputError(
-                "There is no such plan in this configuration's store. "
-                "Use the --config that the assistant's message names."
+                f"There is no such plan in this configuration's store. {THE_ASSISTANTS_CONFIG}"
             ) from None
         plan = up_to_date(transaction, plan)
         minutes = math.ceil((plan.expires_at - transaction.now) / 60)
@@ -78,4 +78,8 @@ def _ask(local: "Local", plan_id: str) -> None:
         )
     if isinstance(outcome, Refusal):
         raise outcome
-    say("Approved. Tell your assistant to go ahead." if approve else "Declined.")
+    say(
+        "Approved. Now the assistant, or the command, that asked can send it."
+        if approve
+        else "Declined."
+    )

@@ -1,5 +1,6 @@
 """`banksman audit`."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -9,7 +10,7 @@ from typing import Any
 import click
 
 from banksman.cli.options import FILE, config_option, json_option, utf_8
-from banksman.cli.output import print_json, print_json_lines, print_table, say
+from banksman.cli.output import print_json, print_json_lines, print_table, remark, say
 from banksman.errors import InputError
 from banksman.text import shortened
 from banksman.times import parse_moment
@@ -30,7 +31,7 @@ _FILTERS = {
     "device": ("DEVICE", "The device's id."),
     "plan": ("PLAN", "The plan's id."),
 }
-_COLUMNS = ("seq", "at", "who", "action", "device", "decision", "outcome", "reason")
+_COLUMNS = ("seq", "at", "event", "who", "action", "device", "decision", "detail")
 _USUAL_LIMIT = 50
 
 
@@ -95,12 +96,22 @@ def list_records(
                 records = reversed(audit.newest(transaction, matching, limit=limit or _USUAL_LIMIT))
         if as_json:
             print_json_lines(records)
+        elif rows := [_row(record) for record in records]:
+            print_table(_COLUMNS, rows)
         else:
-            print_table(_COLUMNS, map(_row, records))
+            remark("No record matches. `banksman audit list --help` has the filters' words.")
 
 
 def _row(record: Mapping[str, Any]) -> list[str]:
-    return [shortened(str(record[name] or ""), 80) for name in _COLUMNS]
+    """Narrow enough for a terminal. --json has every field."""
+    details = (
+        record["outcome"] != record["decision"] and record["outcome"],
+        record["approver"] and f"approver {record['approver']}",
+        record["reason"],
+    )
+    to_the_second = re.sub(r"\.\d+", "", record["at"])
+    shown = {**record, "at": to_the_second, "detail": "; ".join(filter(None, details))}
+    return [shortened(str(shown[name] or ""), 100) for name in _COLUMNS]
 
 
 @command.command()

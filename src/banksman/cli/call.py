@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from banksman.cli.options import json_option, refuse_if_given
+from banksman.cli.options import INIT_OR_DEMO, json_option, refuse_if_given, require_config
 from banksman.cli.output import print_error, print_json, remark, say
 from banksman.cli.target import Target, target_options
 from banksman.errors import InputError
@@ -56,7 +56,9 @@ def command(
 
     target = Target(**where)
     target.check_options()
-    if not target.is_local:
+    if target.is_local:
+        require_config(target.config_path, INIT_OR_DEMO)
+    else:
         refuse_if_given(("config_path",), "has no effect with --demo or --url.")
     start_logging()
     child = target.child(load_config(target.config_path, lenient=True) if target.is_local else None)
@@ -88,7 +90,7 @@ async def _call(
             reply = await interrupts.call(link, tool, arguments)
         _report(reply, as_json=as_json)
         for_real = apply or not makes_plans(tool)  # no other tool has a dry run
-        for line in _advice(reply, demo=target.demo, asked=questions.asked > 0, for_real=for_real):
+        for line in _advice(reply, target, asked=questions.asked > 0, for_real=for_real):
             remark(line)
         return _exit_code(reply, for_real=for_real)
 
@@ -122,6 +124,7 @@ def _named(name: str, tools: dict[str, "Tool"]) -> "Tool":
     if tool is None:
         raise InputError(
             f"There is no tool `{name}`. {did_you_mean(name, tools)}\n"
+            "The tools for rooms are offered once the configuration has a device or a fleet. "
             "A write is offered only if `writes:` names it and your role allows it. "
             "Another server's tool must be pinned, and not denied by that server's `rules`."
         )
@@ -164,7 +167,7 @@ def _report(reply: "Reply", *, as_json: bool) -> None:
         print_result(value)
 
 
-def _advice(reply: "Reply", *, demo: bool, asked: bool, for_real: bool) -> list[str]:
+def _advice(reply: "Reply", target: Target, *, asked: bool, for_real: bool) -> list[str]:
     """What the person should know or do next."""
     if reply.plan is None:
         return []
@@ -178,7 +181,7 @@ def _advice(reply: "Reply", *, demo: bool, asked: bool, for_real: bool) -> list[
             )
     elif state in ("planned", "awaiting_approval", "approved") and not for_real:
         return ["This was a dry run, and nothing has changed. Add --apply to make the change."]
-    if state == "awaiting_approval" and demo:
+    if state == "awaiting_approval" and target.demo:
         lines.append("Nothing was sent: it needs a yes. Run this at a terminal, to be asked.")
     elif state == "awaiting_approval":
         lines += [
@@ -187,8 +190,13 @@ def _advice(reply: "Reply", *, demo: bool, asked: bool, for_real: bool) -> list[
         ]
     elif reply.is_unknown:
         lines.append("It may or may not have taken effect, so don't send it again.")
+    elif state == "scheduled" and target.url:
+        lines.append("The team's server sends it when it is due.")
     elif state == "scheduled":
-        lines.append("It is sent when it is due, by a server that is running then.")
+        lines.append(
+            "It is sent only by a server that is running when it is due, and this command leaves "
+            "none running. `banksman serve --http` is one."
+        )
     return lines
 
 

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from banksman.cli.options import FILE, config_option, refuse_if_given, was_given
+from banksman.cli.options import (
+    FILE,
+    INIT_OR_DEMO,
+    config_option,
+    refuse_if_given,
+    require_config,
+    was_given,
+)
 from banksman.cli.output import print_verbatim, remark
 from banksman.cli.team_options import SIGN_IN_OPTIONS, team_options
 from banksman.errors import InputError
@@ -18,7 +25,7 @@ HOSTS = ("vscode", "claude-code", "claude-desktop", "cursor", "codex", "gemini",
 
 
 @click.command("connect")
-@click.argument("host", type=click.Choice(HOSTS, case_sensitive=False))
+@click.argument("host", metavar="HOST", type=click.Choice(HOSTS, case_sensitive=False))
 @config_option
 @click.option("--demo", is_flag=True, help="Connect to the simulator, with no configuration.")
 @team_options("Connect to the team's server at this URL.")
@@ -39,6 +46,9 @@ def command(
     file: Path | None,
 ) -> None:
     """Print an assistant's entry for this server, alone on stdout.
+
+    \b
+    HOST is vscode, claude-code, claude-desktop, cursor, codex, gemini or copilot-agent.
 
     The entry has absolute paths, and refers to secrets by the names of their environment
     variables. With --write it goes into the assistant's file, whose other entries and comments
@@ -67,6 +77,7 @@ def command(
     elif demo:
         entry = assistant.local_entry(["serve", "--demo"])
     else:
+        require_config(config_path, INIT_OR_DEMO)
         variables = _variables(config_path)
         arguments = ["serve", "--config", str(config_path.absolute())]
         entry = assistant.local_entry(arguments, variables)

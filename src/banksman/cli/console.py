@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from banksman.cli.options import PORT, config_option
+from banksman.cli.options import PORT, THE_ASSISTANTS_CONFIG, config_option, require_config
 from banksman.cli.output import remark, say
 from banksman.errors import InputError
 
@@ -37,6 +37,7 @@ def command(config_path: Path, port: int, no_browser: bool) -> None:
     from banksman.config.load import load_config
     from banksman.diagnostics import start_logging
 
+    require_config(config_path, THE_ASSISTANTS_CONFIG)
     config = load_config(config_path, lenient=True)
     if config.auth:
         _open_the_teams(config, no_browser=no_browser)

@@ -9,13 +9,13 @@ STORIES = ("camera", "injection", "rollout", "leak")
 
 
 @click.command("demo")
-@click.argument("story", type=click.Choice(STORIES), default="camera")
+@click.argument("story", metavar="[STORY]", type=click.Choice(STORIES), default="camera")
 @click.option("--yes", is_flag=True, help="Let the script play the engineer's part too.")
 def command(story: str, yes: bool) -> None:
     """Play a story on the simulator, over real MCP. It leaves no files behind.
 
     \b
-    camera     a camera dies mid-call, and one yes brings it back
+    camera     a camera dies mid-call, and one yes brings it back (the default)
     injection  a line in a log orders reboots, without the guard and with it
     rollout    forty rooms are updated, one of them in a call and one failing
     leak       a ticket tells the assistant to post the logs in public

@@ -9,6 +9,8 @@ from banksman.errors import InputError
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 PORT = click.IntRange(0, 65535)
+INIT_OR_DEMO = "Run `banksman init` to write one, name yours with --config, or add --demo."
+THE_ASSISTANTS_CONFIG = "Give the --config that the assistant's message names, for a demo too."
 
 config_option = click.option(
     "--config",
@@ -30,6 +32,12 @@ def utf_8(_: click.Context, parameter: click.Parameter, text: str | None) -> str
         name = parameter.opts[0] if is_option else parameter.human_readable_name.strip("[]")
         raise InputError(f"{name}: this is not UTF-8 text.") from None
     return text
+
+
+def require_config(path: Path, advice: str) -> None:
+    """For commands whose way out of a missing file is not the one that the loader advises."""
+    if not path.exists():
+        raise InputError(f"There is no such file. {advice}", file=path)
 
 
 def was_given(name: str) -> bool:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from banksman.cli.options import config_option, refuse_if_given
+from banksman.cli.options import INIT_OR_DEMO, config_option, refuse_if_given, require_config
 from banksman.cli.team_options import SIGN_IN_OPTIONS, Command, team_options
 
 if TYPE_CHECKING:
@@ -60,5 +60,6 @@ class Target:
             if self.client_id:
                 options.append(f"--client-id={self.client_id}")
             return Child(options, withheld)
+        require_config(self.config_path, INIT_OR_DEMO)
         needed = variables_needed(self.config_path)
         return Child([f"--config={self.config_path}"], withheld.difference(needed))

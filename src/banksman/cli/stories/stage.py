@@ -17,6 +17,8 @@ from banksman.server.results import as_text
 from banksman.text import printable
 
 _WIDTH = 96
+_MARGIN = 11
+_MOST_ITEMS_SHOWN = 3
 _COLOURS = {"Engineer": "cyan", "Assistant": "magenta", "Banksman": "yellow"}
 
 
@@ -31,11 +33,11 @@ class Narrator:
         say(textwrap.fill(printable(text), _WIDTH))
 
     def says(self, who: str, text: str, *, dim: bool = False) -> None:
-        label = click.style(f"{who:<11}", fg=_COLOURS.get(who), bold=True)
+        label = click.style(f"{who:<{_MARGIN}}", fg=_COLOURS.get(who), bold=True)
         for paragraph in printable(text).splitlines():
-            for line in textwrap.wrap(paragraph, _WIDTH - 11):
+            for line in textwrap.wrap(paragraph, _WIDTH - _MARGIN, break_on_hyphens=False):
                 click.echo(label + click.style(line, dim=dim or None))
-                label = " " * 11
+                label = " " * _MARGIN
 
     def decides(self, question: str, *, scripted_answer: bool) -> bool:
         self.says("Banksman", question)
@@ -63,7 +65,7 @@ class Assistant:
 
     async def call(self, tool: str, **arguments: Any) -> dict[str, Any]:
         """The structured result, or else `{"text": words}` or `{"refused": why}`."""
-        shown = ", ".join(f"{name}={as_text(value)}" for name, value in arguments.items())
+        shown = ", ".join(f"{name}={_abridged(value)}" for name, value in arguments.items())
         self._narrator.says("", f"> {tool}({shown})", dim=True)
         result = await self._client.call_tool(tool, arguments)
         if result.structured_content is not None:
@@ -72,6 +74,13 @@ class Assistant:
         if result.is_error:
             self._narrator.says("Banksman", text)
         return {"refused" if result.is_error else "text": text}
+
+
+def _abridged(value: object) -> str:
+    if isinstance(value, list) and len(value) > _MOST_ITEMS_SHOWN:
+        shown = ", ".join(map(as_text, value[:_MOST_ITEMS_SHOWN]))
+        return f"[{shown} and {len(value) - _MOST_ITEMS_SHOWN} more]"
+    return as_text(value)
 
 
 @asynccontextmanager
