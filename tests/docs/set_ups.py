@@ -224,10 +224,11 @@ def a_repository_of_configurations(reader):
 
 
 @before("docs/simulator.md")
-def a_free_port(reader):
+def free_ports(reader):
     needs.program("curl")
-    reader.stand_ins = {"8750": str(free_port())}
+    reader.stand_ins = {"--port 8000": "--port 0", "8750": str(free_port())}
     yield
+    assert "rollout-" in reader.outputs[-1]
 
 
 @before("docs/team.md")
