@@ -10,7 +10,7 @@ from banksman.errors import InputError
 FILE = click.Path(dir_okay=False, path_type=Path)
 PORT = click.IntRange(0, 65535)
 INIT_OR_DEMO = "Run `banksman init` to write one, name yours with --config, or add --demo."
-THE_ASSISTANTS_CONFIG = "Give the --config that the assistant's message names, for a demo too."
+THE_ASSISTANTS_CONFIG = "Use the --config that the assistant's message names, for a demo too."
 
 config_option = click.option(
     "--config",
