@@ -9,6 +9,7 @@ import mcp_types as types
 import pytest
 
 from banksman.cli.call import _for_sending, _where_to_approve
+from banksman.cli.simulated import EVERY_WRITE
 from banksman.cli.target import Target
 from banksman.config.load import load_config
 from banksman.errors import InputError
@@ -88,6 +89,17 @@ def test_ctrl_c_during_a_write_still_reports_how_it_ended(sim, config):
         wait_until(lambda: sim.journal)
         person.sendintr()
         person.expect("state +applied")
+        assert exit_code(person) == 0
+
+
+def test_a_rollout_that_it_starts_is_not_taken_for_finished(sim, tmp_path):
+    writes = {"start_firmware_rollout": {"approval": "chat"}}
+    write_config(tmp_path, sim.config(**EVERY_WRITE | {"writes": writes}))
+    rollout = ("start_firmware_rollout", "device_ids=board-1", "version=4.3.0")
+    with terminal("call", *rollout, "--apply", columns=200) as person:
+        person.expect_exact("Approve? [y/N]")
+        person.sendline("y")
+        person.expect("(?s)leaves none: `banksman serve --http`.*rollout_id=rollout-")
         assert exit_code(person) == 0
 
 

@@ -99,14 +99,19 @@ def test_a_filter_that_matches_nothing_says_so():
     assert "No record matches" in ran.stderr
 
 
-def test_a_secret_that_a_failing_server_prints_in_colour_is_still_hidden(tmp_path):
-    program = r"import sys; sys.exit('bad key: correct-\x1b[31mhorse-battery')"
+def test_a_secret_that_a_failing_server_says_in_colour_is_still_hidden(tmp_path):
+    program = r"""
+import json, sys
+error = {"code": -32603, "message": "bad key: correct-\x1b[31mhorse-battery"}
+for line in sys.stdin:
+    print(json.dumps({"jsonrpc": "2.0", "id": json.loads(line)["id"], "error": error}), flush=True)
+"""
     entry = {"command": BANKSMAN[0], "args": ["-c", program]}
     entry["env"] = {"DESK_PASSWORD": "correct-horse-battery"}
     write_config(tmp_path, {"servers": {"desk": entry}})
 
     for ran in (cli("lint", "--server", "desk"), cli("pin", "--yes")):
-        [line] = [line for line in ran.output.splitlines() if "bad key" in line][-1:]
+        [line] = [line for line in ran.output.splitlines() if "bad key: [" in line]
         assert "horse-battery" not in line
 
 

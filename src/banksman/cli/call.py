@@ -172,6 +172,7 @@ def _advice(reply: "Reply", target: Target, *, asked: bool, for_real: bool) -> l
     if reply.plan is None:
         return []
     plan_id, state = reply.plan["plan_id"], reply.state
+    no_server = "" if target.url else " This command leaves none: `banksman serve --http` is one."
     lines = []
     if state in ("sending", "applied", "failed", "unknown"):
         if reply.plan.get("joined") and not asked:
@@ -190,13 +191,13 @@ def _advice(reply: "Reply", target: Target, *, asked: bool, for_real: bool) -> l
         ]
     elif reply.is_unknown:
         lines.append("It may or may not have taken effect, so don't send it again.")
-    elif state == "scheduled" and target.url:
-        lines.append("The team's server sends it when it is due.")
     elif state == "scheduled":
-        lines.append(
-            "It is sent only by a server that is running when it is due, and this command leaves "
-            "none running. `banksman serve --http` is one."
-        )
+        lines.append(f"It is sent when it is due, by a server that is running then.{no_server}")
+    elif rollout_id := reply.plan.get("rollout_id"):
+        lines += [
+            f"The rollout has begun, and advances only while a server is running.{no_server}",
+            f"To follow it, call get_rollout_status rollout_id={rollout_id}",
+        ]
     return lines
 
 

@@ -30,6 +30,5 @@ def catalogue_of(config: Config, name: str) -> Catalogue:
     try:
         return anyio.run(inspect_as_me, config, name)
     except ServerFault as fault:
-        # Escapes go first, or one inside a secret would hide it.
         said = printable(f"{fault}\n{fault.detail}").strip()
         raise Unreadable(Redactor(secrets=config.secrets, personal=False).text(said)) from None
