@@ -22,6 +22,9 @@ logger = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 5
 """For requests in flight. A write that is being sent is waited for however long it takes."""
+_KEEP_ALIVE_SECONDS = 75
+"""Longer than clients and proxies keep an idle connection. If we closed one just as a request
+arrived, its client could not tell whether the call had run."""
 _MORE_DOORS = 0 if sys.platform == "win32" else 31
 """uvloop accepts one connection a socket in each turn. Under load turns are long, and with one
 socket a newcomer would wait for many seconds behind another caller's flood."""
@@ -57,6 +60,7 @@ def web_server(app: ASGIApp) -> uvicorn.Server:
         access_log=False,
         server_header=False,
         proxy_headers=False,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     return _Server(config)
