@@ -20,7 +20,8 @@ import banksman
 import banksman.fleet
 import banksman.redact
 from banksman.config.root import Config
-from banksman.console.app import _sections
+from banksman.console.app import routes
+from banksman.drivers.rest.profile import Profile
 from tests.references.commands import every_command
 from tests.references.tools import listed_tools
 from tests.support.servers import NO, Human, cli, create_token, data, served
@@ -34,7 +35,6 @@ FIXED_ROUTES = [
     "GET /readyz",
     "GET /metrics",
     "GET /.well-known/oauth-protected-resource/mcp",
-    "GET /console/callback",
 ]
 
 
@@ -53,9 +53,9 @@ def _commands():
                     yield from (f"{context.command_path} {name} {c}".strip() for c in choices)
 
 
-def _configuration():
-    schema = Config.model_json_schema()
-    for name, section in {"Config": schema, **schema["$defs"]}.items():
+def _keys(model):
+    schema = model.model_json_schema()
+    for name, section in {model.__name__: schema, **schema["$defs"]}.items():
         yield from (f"{name}.{key}" for key in section.get("properties", ()))
 
 
@@ -78,10 +78,11 @@ def _tools():
 
 
 def surface():
-    pages = [f"{method} /console{path}" for page in _sections() for method, path, _ in page.routes]
+    pages = [f"{method} {path}" for method, path in routes()]
     return {
         "commands": sorted(_commands()),
-        "configuration": sorted(_configuration()),
+        "configuration": sorted(_keys(Config)),
+        "profile": sorted(_keys(Profile)),
         "python": sorted(_python()),
         "routes": sorted(FIXED_ROUTES + pages),
         "tools": sorted(_tools()),
