@@ -1,8 +1,12 @@
 """`banksman serve --url` as a real child, before a team's server and a real identity provider."""
 
 import json
+import signal
 import subprocess
 import sys
+import time
+from contextlib import closing
+from http.client import HTTPConnection
 
 import anyio
 import httpx2
@@ -12,10 +16,19 @@ from banksman.server.own_resources import ROOM
 from tests.support.gateway import GENERATIONS, eventually
 from tests.support.identity import identity_provider, registered
 from tests.support.loopback import free_port
-from tests.support.servers import BANKSMAN, Human, create_token, data, stdio_client
+from tests.support.servers import (
+    BANKSMAN,
+    Human,
+    create_token,
+    data,
+    server_process,
+    stdio_client,
+    write_config,
+)
 from tests.support.team import LOUDER, sim, team_server, team_simulator  # noqa: F401
 
 OWNER = ["--owner", "london-engineer", "--role", "london"]
+USUAL_KEEP_ALIVE_SECONDS = 5
 WRITES = {"set_volume": {"approval": "chat"}}
 
 
@@ -102,6 +115,23 @@ async def test_an_api_token_needs_no_browser_and_room_changes_are_heard(team, de
                     break
 
     assert desk.sign_ins == []
+
+
+def test_a_team_server_that_stalls_does_not_drop_the_call_that_awaits_it(tmp_path):
+    with server_process(write_config(tmp_path, {})) as server:
+        connection = HTTPConnection(httpx2.URL(server.url).netloc.decode())
+        connection.request("GET", "/healthz")
+        connection.getresponse().read()
+        time.sleep(0.5)  # for it to go idle, with the connection's timer running
+        server.process.send_signal(signal.SIGSTOP)
+        try:
+            time.sleep(USUAL_KEEP_ALIVE_SECONDS + 1)
+            connection.request("GET", "/healthz")
+        finally:
+            server.process.send_signal(signal.SIGCONT)
+
+        with closing(connection):
+            assert connection.getresponse().status == 200
 
 
 def test_the_bridge_loads_no_database_library():
