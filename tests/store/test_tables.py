@@ -24,7 +24,7 @@ from banksman.store import (
     sessions,
     tokens,
 )
-from banksman.store.standing import standing
+from banksman.store.summary import summary
 from tests.store.samples import (
     CALLER,
     DEVICE,
@@ -53,7 +53,7 @@ def test_a_plan_reads_back_whole_and_moves_once_along_its_lifecycle(tx):
         "approved",
     ]
     assert [event.data["state"] for event in events.following(tx, 0)] == ["approved"]
-    assert (standing(tx).plans, standing(tx).audit_head) == ({"approved": 1}, 2)
+    assert (summary(tx).plans, summary(tx).audit_head) == ({"approved": 1}, 2)
 
 
 def test_plans_are_found_by_age_target_and_limit(tx):

@@ -16,6 +16,7 @@ from banksman.times import iso
 if TYPE_CHECKING:
     from banksman.cli.local import Local
     from banksman.guard.callers import Person
+    from banksman.store.tokens import Token
 
 
 @click.group("token")
@@ -81,7 +82,7 @@ def list_tokens(config_path: Path, as_json: bool) -> None:
                 "role": token.owner.role,
                 "scopes": sorted(token.scopes),
                 "expires_at": iso(token.expires_at),
-                "state": token.state(transaction.now),
+                "state": _state(token, local, transaction.now),
             }
             for token in tokens.every(transaction)
         ]
@@ -109,6 +110,16 @@ def revoke(name: str, config_path: Path) -> None:
         audit.append(transaction, local.entry("token revoke", name))
     time.sleep(tokens.TRUST_SECONDS)  # after which no server still goes by an earlier reading
     say(f"{name} is revoked.")
+
+
+def _state(token: "Token", local: "Local", now: float) -> str:
+    from banksman.guard.callers import token_issuer
+
+    state, issuer = token.state(now), token_issuer(local.config)
+    # An issuer whose variable isn't set in this shell may well be the token's.
+    if state == "valid" and token.owner.issuer != issuer and "${" not in issuer:
+        return "issuer_changed"
+    return state
 
 
 def _holder(local: "Local", name: str, owner: str | None, role: str | None) -> "Person":

@@ -46,7 +46,7 @@ _FEATURES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Ruling:
+class Verdict:
     script: str
     """What to run. If it runs unasked, this is rebuilt from the very words that were matched, so
     a shell that reads the original differently can't find anything else in it."""
@@ -57,19 +57,19 @@ class _Unclear(Exception):
     """The text alone doesn't say what would run."""
 
 
-def rule_on(command: str, *, allow: Sequence[str], deny: Sequence[str]) -> Ruling:
+def rule_on(command: str, *, allow: Sequence[str], deny: Sequence[str]) -> Verdict:
     try:
         parts = _parts(command)
     except _Unclear as unclear:
-        return Ruling(command, str(unclear))
+        return Verdict(command, str(unclear))
     for words in (part for part in parts if isinstance(part, list)):
         if _RUNNERS.fullmatch(PurePosixPath(words[0]).name or words[0]):
-            return Ruling(command, "it runs another command")
+            return Verdict(command, "it runs another command")
         if rule := next((rule for rule in deny if _denies(shlex.split(rule), words)), None):
-            return Ruling(command, f"it matches the deny rule `{rule}`")
+            return Verdict(command, f"it matches the deny rule `{rule}`")
         if not any(_allows(shlex.split(rule), words) for rule in allow):
-            return Ruling(command, "no allow rule covers all of it")
-    return Ruling(" ".join(part if isinstance(part, str) else shlex.join(part) for part in parts))
+            return Verdict(command, "no allow rule covers all of it")
+    return Verdict(" ".join(part if isinstance(part, str) else shlex.join(part) for part in parts))
 
 
 def _allows(rule: Words, words: Words) -> bool:

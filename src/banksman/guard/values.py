@@ -17,7 +17,7 @@ def _no_fetching(uri: str) -> Any:
     raise ValueError(f"{uri} is outside the schema, and references are never fetched")
 
 
-class Rule:
+class ValueRule:
     """A compiled schema. Raises ValueError if the schema is invalid."""
 
     def __init__(self, schema: Mapping[str, Any]) -> None:

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-from dataclasses import dataclass
 from typing import Any
 
 import mcp_types as types
@@ -16,6 +15,7 @@ from banksman.server.request import Json, Request
 from banksman.service import approvals, planning, plans, sending
 from banksman.service.actions import Wish
 from banksman.service.links import approval_link
+from banksman.service.planning import Planned
 from banksman.service.services import Services
 
 logger = logging.getLogger(__name__)
@@ -43,13 +43,6 @@ class InputRequired(Exception):
         }
 
 
-@dataclass(frozen=True, slots=True)
-class Standing:
-    plan: Plan
-    joined: bool = False
-    """Whether the request was taken for a repeat of an earlier one."""
-
-
 def plan_in_state(request: Request) -> str | None:
     """The plan whose question this request answers. The state is sealed, so we wrote it."""
     try:
@@ -61,7 +54,7 @@ def plan_in_state(request: Request) -> str | None:
 
 async def carry_out(
     services: Services, request: Request, wish: Wish, *, plan_id: str | None, dry_run: bool
-) -> Standing:
+) -> Planned:
     """Raises `Refusal` or `InputRequired`."""
     asked_about = plan_in_state(request)
     joined = False
@@ -86,7 +79,7 @@ async def carry_out(
         caller = services.caller(asker.person, client=asker.client, scopes=asker.scopes)
         plan = await sending.send(services, caller, plan)
         note_plan(request, plan)
-    return Standing(plan, joined)
+    return Planned(plan, joined)
 
 
 def note_plan(request: Request, plan: Plan) -> None:

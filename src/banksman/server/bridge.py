@@ -20,8 +20,8 @@ from pydantic import BaseModel
 
 from banksman import __version__
 from banksman.config.servers import ServerConfig
+from banksman.server.announcing import LISTS_CHANGED, AnnouncingServer
 from banksman.server.assistant import RequestAssistant
-from banksman.server.changes import LISTS_CHANGED, AnnouncingServer
 from banksman.server.request import Arrival, Context, Json
 from banksman.server.results import for_older_generation, refused
 from banksman.upstream.bridged import Bridged

@@ -4,7 +4,7 @@ from mcp.shared.exceptions import MCPError
 
 from banksman.errors import Refusal
 from banksman.guard.plans import SENT
-from banksman.server.asking import Standing, carry_out, plan_in_state
+from banksman.server.asking import carry_out, plan_in_state
 from banksman.server.plan_views import plan_view, write_result
 from banksman.server.request import Json, Request
 from banksman.service.actions import Wish
@@ -12,6 +12,7 @@ from banksman.service.gateway.calls import decide
 from banksman.service.gateway.held import KIND, HeldCalls, present_assistant
 from banksman.service.gateway.offers import Offer
 from banksman.service.gateway.registry import Gateway, Route
+from banksman.service.planning import Planned
 from banksman.service.services import Services
 from banksman.upstream.assistant import Assistant
 from banksman.upstream.results import text_block
@@ -65,17 +66,17 @@ async def hold(
             # This may be another client than the one that the plan was sent through.
             labels = decide(request.caller, route, arguments).labels
             await gateway.memory.note(request.caller, labels, route.offer.exposed)
-        return _result(services, route.offer, Standing(plan, joined=earlier is not None))
+        return _result(services, route.offer, Planned(plan, joined=earlier is not None))
 
     # One plan covers all the rounds that the server asks for, so they can't be replayed.
     return await (gateway.relay.park(work, assistant) if assistant.modern else work(assistant))
 
 
-def _result(services: Services, offer: Offer, standing: Standing) -> Json:
-    plan = standing.plan
-    meta = {PLAN_META: plan_view(services.config, standing)}
+def _result(services: Services, offer: Offer, planned: Planned) -> Json:
+    plan = planned.plan
+    meta = {PLAN_META: plan_view(services.config, planned)}
     if plan.result is None:
-        result = write_result(services.config, standing)
+        result = write_result(services.config, planned)
         if "outputSchema" in offer.listing:  # which clients hold all but an error's text against
             result = {"content": result["content"], "isError": True}
         return result | {"_meta": meta}
@@ -84,7 +85,7 @@ def _result(services: Services, offer: Offer, standing: Standing) -> Json:
             error["code"], f"{error['message']} ({plan.id} is {plan.state})", error.get("data")
         )
     content = list(plan.result["content"])
-    if standing.joined:
+    if planned.joined:
         content.append(
             text_block(
                 f"[Banksman: this is the result of {plan.id}, an identical call that was just "

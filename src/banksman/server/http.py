@@ -20,7 +20,7 @@ from banksman.server.challenges import (
     token_in_address,
 )
 from banksman.server.endpoint import Endpoint
-from banksman.server.hosts import refusal_if_foreign
+from banksman.server.origins import refusal_if_foreign
 from banksman.server.protocol import Protocol
 from banksman.server.request import Arrival
 from banksman.service.links import CONSOLE_PATH, MCP_PATH

@@ -14,8 +14,8 @@ from banksman import diagnostics
 from banksman.config.root import Config
 from banksman.console.app import Console
 from banksman.guard.callers import Narrowing
-from banksman.server.hosts import refusal_if_foreign
 from banksman.server.listening import bind, web_server
+from banksman.server.origins import refusal_if_foreign
 from banksman.server.running import handle_signals
 from banksman.service.notifications import Notifications
 from banksman.service.services import Services, open_services

@@ -17,9 +17,9 @@ from starlette.responses import Response
 
 from banksman import __version__
 from banksman.guard.plans import STATES
-from banksman.server.observing import Observation, observe
+from banksman.server.observing import ObservedRequest, observe
 from banksman.server.protocol import Protocol
-from banksman.store.standing import Standing
+from banksman.store.summary import Summary
 
 _BUCKETS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 60)
 
@@ -48,25 +48,25 @@ class Metrics:
     def count_response(self, status: int) -> None:
         self._responses.labels(status).inc()
 
-    def page(self, standing: Standing | None) -> Response:
-        """`standing` is None while the store can't be used. Its gauges are then left out."""
+    def page(self, summary: Summary | None) -> Response:
+        """`summary` is None while the store can't be used. Its gauges are then left out."""
         shared = CollectorRegistry()
 
         def gauge(name: str, meaning: str, *labels: str) -> Gauge:
             return Gauge(f"banksman_{name}", meaning, labels, registry=shared)
 
-        gauge("store_up", "Whether this replica can use the store.").set(standing is not None)
-        if standing is not None:
-            gauge("frozen", "Whether all writes are frozen.").set(standing.frozen)
-            gauge("audit_head", "The newest audit record's number.").set(standing.audit_head)
+        gauge("store_up", "Whether this replica can use the store.").set(summary is not None)
+        if summary is not None:
+            gauge("frozen", "Whether all writes are frozen.").set(summary.frozen)
+            gauge("audit_head", "The newest audit record's number.").set(summary.audit_head)
             plans = gauge("plans", "Plans in the store.", "state")
             for state in STATES:
-                plans.labels(state).set(standing.plans.get(state, 0))
+                plans.labels(state).set(summary.plans.get(state, 0))
         text = generate_latest(self._registry) + generate_latest(shared)
         return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @contextmanager
-    def _measure(self, seen: Observation) -> Iterator[None]:
+    def _measure(self, seen: ObservedRequest) -> Iterator[None]:
         began = time.perf_counter()
         try:
             yield

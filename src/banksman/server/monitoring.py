@@ -17,7 +17,7 @@ from banksman.errors import InputError
 from banksman.server.protocol import Protocol
 from banksman.store import audit
 from banksman.store.database import StoreUnavailable, Transaction
-from banksman.store.standing import standing
+from banksman.store.summary import summary
 
 if TYPE_CHECKING:
     from banksman.server.metrics import Metrics
@@ -83,7 +83,7 @@ class Monitored:
         if scheme.lower() != "bearer" or not matches:
             return PlainTextResponse("Unauthorized\n", 401, {"WWW-Authenticate": "Bearer"})
         try:
-            return metrics.page(await self._read(standing))
+            return metrics.page(await self._read(summary))
         except (StoreUnavailable, TimeoutError):
             return metrics.page(None)
 

@@ -26,7 +26,7 @@ _CODE = re.compile(r"[a-z-]{1,40}")
 
 
 @dataclass(slots=True)
-class Observation:
+class ObservedRequest:
     ctx: Context
     method: str
     tool: str
@@ -34,7 +34,7 @@ class Observation:
     """Once it has ended: ok, error, cancelled, input-required, or a refusal's code."""
 
 
-Observer = Callable[[Observation], AbstractContextManager[object]]
+Observer = Callable[[ObservedRequest], AbstractContextManager[object]]
 
 
 def observe(protocol: Protocol, observer: Observer) -> None:
@@ -52,7 +52,7 @@ def observe(protocol: Protocol, observer: Observer) -> None:
         if ctx.request_id is None:
             return await call_next(ctx)
         tool = known_tool((ctx.params or {}).get("name")) if ctx.method == "tools/call" else ""
-        seen = Observation(ctx, ctx.method if ctx.method in _METHODS else _OTHER, tool)
+        seen = ObservedRequest(ctx, ctx.method if ctx.method in _METHODS else _OTHER, tool)
         with observer(seen):
             try:
                 result = await call_next(ctx)

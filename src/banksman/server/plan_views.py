@@ -2,11 +2,11 @@
 
 from banksman.config.root import Config
 from banksman.guard.plans import DROPPED, OPEN, STATES, Plan
-from banksman.server.asking import Standing
 from banksman.server.request import Json
 from banksman.server.results import present, structured
 from banksman.server.tools.base import BOOLEAN, STRING, choice, shape
 from banksman.service.links import approval_link, terminal_command, where_to_approve
+from banksman.service.planning import Planned
 from banksman.text import shortened
 from banksman.times import iso
 
@@ -67,17 +67,17 @@ def history(plan: Plan) -> Json:
     )
 
 
-def plan_view(config: Config, standing: Standing) -> Json:
-    plan = standing.plan
+def plan_view(config: Config, planned: Planned) -> Json:
+    plan = planned.plan
     advice = next_step(config, plan)
-    if standing.joined:
+    if planned.joined:
         advice = f"This repeats an earlier request (again: true makes a new plan). {advice}"
     return present(
         **outline(plan),
         approval=plan.approval if plan.state in OPEN else None,
         **_ways_to_approve(config, plan),
         expires_at=iso(plan.expires_at) if plan.state in OPEN else None,
-        joined=standing.joined or None,
+        joined=planned.joined or None,
         next=advice,
     )
 
@@ -91,9 +91,9 @@ def _ways_to_approve(config: Config, plan: Plan) -> Json:
     return {"approval_command": terminal_command(config, "approve", plan.id)}
 
 
-def write_result(config: Config, standing: Standing, **more: object) -> Json:
-    view = {**plan_view(config, standing), **present(**more)}
-    return structured(view, is_error=standing.plan.state in _WENT_WRONG)
+def write_result(config: Config, planned: Planned, **more: object) -> Json:
+    view = {**plan_view(config, planned), **present(**more)}
+    return structured(view, is_error=planned.plan.state in _WENT_WRONG)
 
 
 def next_step(config: Config, plan: Plan) -> str:

@@ -16,13 +16,13 @@ from pydantic import BaseModel
 from banksman import __version__
 from banksman.errors import InputError, Refusal
 from banksman.guard.callers import READ_SCOPE, Caller
+from banksman.server.announcing import AnnouncingServer
 from banksman.server.asking import InputRequired
-from banksman.server.changes import AnnouncingServer
 from banksman.server.gate import Gate
 from banksman.server.own_resources import ROOM, OwnResources
 from banksman.server.own_tools import OwnTools
 from banksman.server.request import Context, Json, Request, arrival_of, request_of
-from banksman.server.sightings import Sightings
+from banksman.server.seen import SeenContent
 from banksman.server.subscriptions import Subscriptions
 from banksman.server.surface import Surface
 from banksman.service.services import Services
@@ -48,7 +48,7 @@ class Protocol:
         self.surfaces: list[Surface] = [
             services.part(OwnTools),
             OwnResources(services),
-            Sightings(services),
+            SeenContent(services),
         ]
         self.subscriptions = services.part(Subscriptions)
         self.subscriptions.surfaces = self.surfaces

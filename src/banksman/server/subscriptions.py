@@ -18,7 +18,7 @@ from mcp.shared.subscriptions import (
 )
 
 from banksman.guard.callers import Caller
-from banksman.server.changes import LISTS_CHANGED
+from banksman.server.announcing import LISTS_CHANGED
 from banksman.server.request import Context, request_of
 from banksman.server.surface import Surface
 from banksman.service.services import Services

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from banksman import __version__
 from banksman.errors import InputError
 from banksman.extras import needs_extra
-from banksman.server.observing import Observation, observe
+from banksman.server.observing import ObservedRequest, observe
 from banksman.server.protocol import NAME, Protocol
 
 logger = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ def _trace(protocol: Protocol) -> None:
     tracer, propagator = provider.get_tracer(NAME), TraceContextTextMapPropagator()
 
     @contextmanager
-    def spanning(seen: Observation) -> Iterator[None]:
+    def spanning(seen: ObservedRequest) -> Iterator[None]:
         span = tracer.start_span(
             f"{seen.method} {seen.tool}".strip(),
             propagator.extract({"traceparent": _parent(seen)}),
@@ -66,7 +66,7 @@ def _trace(protocol: Protocol) -> None:
     observe(protocol, spanning)
 
 
-def _parent(seen: Observation) -> str:
+def _parent(seen: ObservedRequest) -> str:
     """From the request's `_meta`, or else from its HTTP header."""
     headers = getattr(seen.ctx.request, "headers", {})
     return str((seen.ctx.meta or {}).get("traceparent") or headers.get("traceparent", ""))

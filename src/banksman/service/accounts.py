@@ -19,7 +19,7 @@ from banksman.store.opening import open_store
 from banksman.store.people import entry_by
 from banksman.upstream.catalogue import Catalogue, inspect_server
 from banksman.upstream.faults import ServerFault
-from banksman.upstream.sign_in import Flow, SignIn
+from banksman.upstream.sign_in import Flow, RemoteSignIn
 
 PAGE = "/servers"
 
@@ -52,7 +52,7 @@ def auth_for(services: Services, name: str, holder: Holder | None) -> httpx2.Aut
     return _Account(services, name, holder)
 
 
-def sign_in_of(config: Config, store: Store, name: str, person: Person) -> SignIn:
+def sign_in_of(config: Config, store: Store, name: str, person: Person) -> RemoteSignIn:
     console = None
     if person.issuer == LOCAL_ISSUER:
         advice = f"The person signs in {at_a_terminal(config, 'login', name)}"
@@ -60,7 +60,7 @@ def sign_in_of(config: Config, store: Store, name: str, person: Person) -> SignI
         console = console_link(config, PAGE)
         advice = f"The person signs in {_in_console(config)}"
     entry = config.servers[name]
-    return SignIn(name, entry, _Vault(store), person.key, advice=advice, console=console)
+    return RemoteSignIn(name, entry, _Vault(store), person.key, advice=advice, console=console)
 
 
 async def inspect_as_me(config: Config, name: str) -> Catalogue:
@@ -77,7 +77,7 @@ async def inspect_as_me(config: Config, name: str) -> Catalogue:
         return await inspect_server(name, entry, auth=auth)
 
 
-async def record_sign_in(store: Store, sign_in: SignIn, person: Person) -> tuple[str, ...]:
+async def record_sign_in(store: Store, sign_in: RemoteSignIn, person: Person) -> tuple[str, ...]:
     """Returns the scopes that were granted."""
     scopes = (await sign_in.account.status()).scopes
     said = f"scopes: {' '.join(scopes) or 'the default'}"
@@ -85,7 +85,7 @@ async def record_sign_in(store: Store, sign_in: SignIn, person: Person) -> tuple
     return scopes
 
 
-async def sign_out(store: Store, sign_in: SignIn, person: Person) -> bool:
+async def sign_out(store: Store, sign_in: RemoteSignIn, person: Person) -> bool:
     """Whether the issuer also revoked the tokens. The clients' consents go with them."""
     revoked = await sign_in.sign_out()
 

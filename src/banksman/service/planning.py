@@ -18,7 +18,8 @@ from banksman.times import iso
 @dataclass(frozen=True, slots=True)
 class Planned:
     plan: Plan
-    joined: bool
+    joined: bool = False
+    """Whether the request was taken for a repeat of an earlier one."""
 
 
 async def propose(services: Services, caller: Caller, wish: Wish) -> Planned:

@@ -50,11 +50,11 @@ class ShellCommands:
                 "The command holds a redaction placeholder, which is not the real value. "
                 "Ask the person to run it.",
             )
-        ruling = rule_on(command, allow=shell.allow, deny=shell.deny)
+        verdict = rule_on(command, allow=shell.allow, deny=shell.deny)
         memory = services.part(Memory)
         seen = await services.store.read(lambda tx: memory.recall(tx, caller))
         risk = leak_risk(frozenset({"external"}), seen)
-        reasons = [risk, ruling.asks_because and f"This asks because {ruling.asks_because}."]
+        reasons = [risk, verdict.asks_because and f"This asks because {verdict.asks_because}."]
         # Nothing else is redacted, or the person would approve what they can't see.
         shown = revealed(without(services.config.secrets, command))
         question = [
@@ -69,7 +69,7 @@ class ShellCommands:
             approval=shell.approval if any(reasons) else "none",
             summary=f"Run in the sandbox: {services.privacy.text(command, 500)}",
             question="\n".join(question),
-            send=lambda plan: self._run(shell, ruling.script, cwd),
+            send=lambda plan: self._run(shell, verdict.script, cwd),
             seconds=shell.timeout_seconds + _START_SECONDS,
             limited=False,  # the write limits are sized for devices
             exclusive=False,

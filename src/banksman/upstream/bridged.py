@@ -17,7 +17,7 @@ from banksman.upstream.catalogue import Catalogue
 from banksman.upstream.connection import Connection
 from banksman.upstream.faults import ServerFault
 from banksman.upstream.relay import Relay
-from banksman.upstream.sign_in import SignIn
+from banksman.upstream.sign_in import RemoteSignIn
 from banksman.upstream.supervisor import Upstream
 from banksman.upstream.team import NAME, api_token, team_sign_in
 
@@ -37,7 +37,7 @@ class Bridged:
         on_catalogue: Callable[[Catalogue], None],
     ) -> None:
         auth = api_token() or team_sign_in(entry)
-        self._sign_in = auth if isinstance(auth, SignIn) else None
+        self._sign_in = auth if isinstance(auth, RemoteSignIn) else None
         self._tasks = tasks
         self._relay = Relay(tasks)
         self._attempt: asyncio.Future[ServerFault | None] | None = None
@@ -60,7 +60,7 @@ class Bridged:
             return await work()
         return await signing_in(self._sign_in, work, self._prompt)
 
-    async def _prompt(self, sign_in: SignIn, challenge: Challenge | None) -> None:
+    async def _prompt(self, sign_in: RemoteSignIn, challenge: Challenge | None) -> None:
         """Requests share one sign-in, and it outlasts any of them that the host gives up on."""
         attempt = self._attempt
         if attempt is None or (attempt.done() and anyio.current_time() >= self._paused_until):
@@ -71,7 +71,7 @@ class Bridged:
 
     async def _browse(
         self,
-        sign_in: SignIn,
+        sign_in: RemoteSignIn,
         challenge: Challenge | None,
         outcome: asyncio.Future[ServerFault | None],
     ) -> None:

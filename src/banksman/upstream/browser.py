@@ -11,7 +11,7 @@ from mcp.client import oauth
 
 from banksman.upstream.catalogue import inspect_server
 from banksman.upstream.faults import ServerFault
-from banksman.upstream.sign_in import SignIn, explained
+from banksman.upstream.sign_in import RemoteSignIn, explained
 
 T = TypeVar("T")
 
@@ -31,7 +31,7 @@ async def open_browser(url: str) -> None:
     threading.Thread(target=subprocess.run, args=[command], kwargs=options, daemon=True).start()
 
 
-async def sign_in_with_browser(sign_in: SignIn, challenge: oauth.Challenge | None) -> None:
+async def sign_in_with_browser(sign_in: RemoteSignIn, challenge: oauth.Challenge | None) -> None:
     try:
         await oauth.authorize_in_browser(sign_in.account, challenge, open_url=open_browser)
     except oauth.OAuthError as error:
@@ -41,7 +41,7 @@ async def sign_in_with_browser(sign_in: SignIn, challenge: oauth.Challenge | Non
         await sign_in.forget_step_up()
 
 
-async def log_in(sign_in: SignIn) -> None:
+async def log_in(sign_in: RemoteSignIn) -> None:
     """Sign in afresh, and see that the server takes the new token."""
     await sign_in_with_browser(sign_in, await sign_in.challenge())
     await signing_in(
@@ -52,9 +52,11 @@ async def log_in(sign_in: SignIn) -> None:
 
 
 async def signing_in(
-    sign_in: SignIn,
+    sign_in: RemoteSignIn,
     work: Callable[[], Awaitable[T]],
-    prompt: Callable[[SignIn, oauth.Challenge | None], Awaitable[None]] = sign_in_with_browser,
+    prompt: Callable[
+        [RemoteSignIn, oauth.Challenge | None], Awaitable[None]
+    ] = sign_in_with_browser,
     *,
     sign_ins: int = 0,
 ) -> T:
@@ -77,11 +79,11 @@ async def signing_in(
         await prompt(sign_in, challenge)
 
 
-async def _has_asked_for(sign_in: SignIn, challenge: oauth.Challenge) -> bool:
+async def _has_asked_for(sign_in: RemoteSignIn, challenge: oauth.Challenge) -> bool:
     tokens = await sign_in.account.get_tokens()
     return tokens is not None and set(challenge.scopes) <= set(tokens.requested_scopes)
 
 
-def _not_signed_in(sign_in: SignIn, why: str) -> ServerFault:
+def _not_signed_in(sign_in: RemoteSignIn, why: str) -> ServerFault:
     reason = f"couldn't be signed in to. {why.rstrip('.')}"
     return ServerFault(sign_in.name, "sign_in", reason, sent=False)

@@ -28,7 +28,7 @@ _MAX_SCOPES = 100
 _SHORTEST_TOKEN = 12
 
 
-class SignIn(httpx2.Auth):
+class RemoteSignIn(httpx2.Auth):
     """`advice` says how to sign in. `console` is the redirect URIs' folder, if not loopback.
 
     With `one_client`, it registers for no particular scopes, so that a step-up keeps its client id.

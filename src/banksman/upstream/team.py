@@ -10,7 +10,7 @@ from banksman.config.oauth import OAuthConfig
 from banksman.config.servers import ServerConfig
 from banksman.config.user_data import user_data_folder
 from banksman.errors import BanksmanError, InputError
-from banksman.upstream.sign_in import Flow, SignIn
+from banksman.upstream.sign_in import Flow, RemoteSignIn
 
 NAME = "banksman"
 TOKEN_VARIABLE = "BANKSMAN_TOKEN"
@@ -28,7 +28,7 @@ def team_entry(url: str, client_id: str | None, callback_port: int) -> ServerCon
     )
 
 
-def team_sign_in(entry: ServerConfig) -> SignIn:
+def team_sign_in(entry: ServerConfig) -> RemoteSignIn:
     folder = user_data_folder()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -39,7 +39,7 @@ def team_sign_in(entry: ServerConfig) -> SignIn:
     store = FileOAuthStore(folder, encryption_key=None)
     # The team's server keeps consents, and what has been seen, by client id.
     advice = "The person signs in with their browser"
-    return SignIn(NAME, entry, store, "local", advice=advice, one_client=True)
+    return RemoteSignIn(NAME, entry, store, "local", advice=advice, one_client=True)
 
 
 def api_token() -> httpx2.Auth | None:

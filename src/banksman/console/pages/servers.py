@@ -17,7 +17,7 @@ from banksman.service.services import Services
 from banksman.store import grants
 
 if TYPE_CHECKING:
-    from banksman.upstream.sign_in import SignIn
+    from banksman.upstream.sign_in import RemoteSignIn
 
 _PAGE = "/servers"
 
@@ -31,7 +31,7 @@ def _servers_of(services: Services, caller: Caller) -> list[str]:
     ]
 
 
-def _sign_in(visit: Visit, name: str) -> "SignIn":
+def _sign_in(visit: Visit, name: str) -> "RemoteSignIn":
     services = visit.services
     if name not in _servers_of(services, visit.caller):
         raise NotFound

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from banksman.guard.callers import READ_SCOPE, WRITE_SCOPE, Caller
-from banksman.guard.values import Rule
+from banksman.guard.values import ValueRule
 from banksman.server.request import Json, Request
 
 Handler = Callable[[Request, Json], Awaitable[Json]]
@@ -60,8 +60,8 @@ class Tool:
         return complete
 
     @cached_property
-    def _rule(self) -> Rule:
-        return Rule(self.takes)
+    def _rule(self) -> ValueRule:
+        return ValueRule(self.takes)
 
 
 def takes(*required: str, **properties: Json) -> Json:

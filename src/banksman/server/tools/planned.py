@@ -53,8 +53,8 @@ def planned_tool(
         if entry is not None and request.caller.access.sees(entry.place):
             request.concerns(entry)
         dry_run = arguments.get("dry_run", plan_id is None)
-        standing = await carry_out(services, request, wish, plan_id=plan_id, dry_run=dry_run)
-        return write_result(services.config, standing, **more_results(standing.plan))
+        planned = await carry_out(services, request, wish, plan_id=plan_id, dry_run=dry_run)
+        return write_result(services.config, planned, **more_results(planned.plan))
 
     rules = config.writes.get(name)
     ticket = f" Needs a ticket matching {rules.ticket.pattern}." if rules and rules.ticket else ""

@@ -6,7 +6,7 @@ from banksman.errors import Refusal
 from banksman.guard.callers import Caller
 from banksman.guard.plans import DROPPED, STATES, Plan, State
 from banksman.server import plan_views
-from banksman.server.asking import Standing, note_plan
+from banksman.server.asking import note_plan
 from banksman.server.request import Json, Request
 from banksman.server.results import present, structured
 from banksman.server.tools.base import (
@@ -23,6 +23,7 @@ from banksman.server.tools.base import (
 )
 from banksman.server.tools.paging import page, position
 from banksman.service import plans
+from banksman.service.planning import Planned
 from banksman.service.sending import read_back
 from banksman.service.services import Services
 
@@ -70,7 +71,7 @@ def tools(services: Services) -> list[Tool]:
         plan = await plans.find(services, request.caller, arguments["plan_id"])
         plan = await settled(request, plan, arguments["wait_seconds"])
         note_plan(request, plan)
-        view = plan_views.plan_view(services.config, Standing(plan)) | plan_views.history(plan)
+        view = plan_views.plan_view(services.config, Planned(plan)) | plan_views.history(plan)
         if plan.requester != request.caller.person:
             view["next"] = "This is someone else's plan."
         return structured(view)
@@ -80,7 +81,7 @@ def tools(services: Services) -> list[Tool]:
         note_plan(request, plan)
         if plan.state not in DROPPED:
             raise Refusal("too-late", f"{plan.id} is {plan.state}, so it can't be cancelled.")
-        return structured(plan_views.plan_view(services.config, Standing(plan)))
+        return structured(plan_views.plan_view(services.config, Planned(plan)))
 
     def can_make_plans(caller: Caller) -> bool:
         writes = [*config.writes, *(["run_command"] if config.shell else [])]

@@ -10,7 +10,7 @@ from banksman.errors import Refusal
 from banksman.fleet import ReadsSettings, SetsSetting, Setting, SettingValue
 from banksman.guard.plans import Plan
 from banksman.guard.rooms import INTERRUPTS
-from banksman.guard.values import Rule
+from banksman.guard.values import ValueRule
 from banksman.redact.names import is_secret_name
 from banksman.service.actions import Observation
 from banksman.service.directory import Entry
@@ -33,7 +33,7 @@ class SetSetting(DeviceWrite):
         services, entry, key = subject.services, subject.entry, arguments["key"]
         if key not in subject.rules.keys:
             raise Refusal("not-permitted", f"The administrator has not allowed changing {key}.")
-        value = _permitted(subject, key, arguments["value"], Rule(subject.rules.keys[key]))
+        value = _permitted(subject, key, arguments["value"], ValueRule(subject.rules.keys[key]))
         setting = await _read(services, entry, key)
         if is_secret(setting) or not setting.editable:
             raise Refusal("not-permitted", f"{key} on {entry.id} can't be changed from here.")
@@ -71,9 +71,9 @@ async def _read(services: Services, entry: Entry, key: str) -> Setting:
     raise Refusal("no-such-setting", f"{entry.id} has no {key}. get_settings lists what it has.")
 
 
-def _own_rule(entry: Entry, key: str, schema: Mapping[str, Any]) -> Rule:
+def _own_rule(entry: Entry, key: str, schema: Mapping[str, Any]) -> ValueRule:
     try:
-        return Rule(schema)
+        return ValueRule(schema)
     except ValueError:
         raise Refusal(
             "device-bad-reply",
@@ -82,7 +82,7 @@ def _own_rule(entry: Entry, key: str, schema: Mapping[str, Any]) -> Rule:
         ) from None
 
 
-def _permitted(subject: Subject, key: str, value: SettingValue, rule: Rule) -> SettingValue:
+def _permitted(subject: Subject, key: str, value: SettingValue, rule: ValueRule) -> SettingValue:
     """The value, typed as the rule wants it: some hosts can pass only text."""
     if isinstance(value, str) and printable(value).replace("\n", "") != value:
         raise Refusal("bad-value", "value: control and invisible characters are not allowed.")

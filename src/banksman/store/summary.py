@@ -11,16 +11,16 @@ from banksman.store.plans import plans
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class Summary:
     audit_head: int
     frozen: bool
     plans: Mapping[str, int]
     """How many are in each state."""
 
 
-def standing(transaction: Transaction) -> Standing:
+def summary(transaction: Transaction) -> Summary:
     by_state = sa.select(plans.c.state, sa.func.count()).group_by(plans.c.state)
-    return Standing(
+    return Summary(
         audit_head=audit.check_key(transaction).seq,
         frozen=freeze.current(transaction) is not None,
         plans=dict(transaction.connection.execute(by_state).all()),

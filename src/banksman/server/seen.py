@@ -6,7 +6,7 @@ from banksman.service.gateway.memory import Memory
 from banksman.service.services import Services
 
 
-class Sightings(Surface):
+class SeenContent(Surface):
     def __init__(self, services: Services) -> None:
         self._services = services
         self._memory = services.part(Memory)
