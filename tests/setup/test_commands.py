@@ -131,6 +131,15 @@ def test_a_tokens_scopes_are_a_list_in_json_and_words_in_the_table():
     assert " ".join(token["scopes"]) in cli("token", "list").stdout
 
 
+def test_a_token_from_before_the_issuer_changed_is_not_listed_as_valid(tmp_path):
+    create_token("banksman.yaml", "ci")
+    assert "valid" in cli("token", "list").stdout
+    team = {"public_url": "https://rooms.example.com", "auth": {"issuer": "https://id.example.com"}}
+    write_config(tmp_path, team | {"roles": {"support": {"groups": ["av"], "sites": ["*"]}}})
+
+    assert "issuer_changed" in cli("token", "list").stdout
+
+
 def test_the_demo_runs_no_python_file_from_the_working_directory(tmp_path):
     (tmp_path / "banksman.py").write_text("open('was-run', 'w')")
 
