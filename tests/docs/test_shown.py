@@ -11,7 +11,6 @@ import httpx2
 from ruamel.yaml import YAML
 
 from banksman.guard.plans import DROPPED, MOVES, OPEN, STATES
-from banksman.service.fleet import overview
 from banksman.upstream import browser
 from tests.docs.examples import example_with, is_as_shown
 from tests.docs.reader import INSTALLED
@@ -95,15 +94,16 @@ def test_systemd_accepts_the_unit(tmp_path):
     assert verified.returncode == 0 and unit.name not in verified.stderr, verified.stderr
 
 
-async def test_rooms_in_trouble_are_grouped_as_shown(tmp_path, monkeypatch):
-    monkeypatch.setattr(overview, "_PATIENCE_SECONDS", 90)  # a loaded machine needs longer
+async def test_rooms_in_trouble_are_grouped_as_shown(tmp_path):
     with simulated(rooms=29) as sim:
         for number in range(4, 28, 2):
             sim.set_offline(f"room-{number}")
         for number in (5, 7, 9):
             sim.add_fault(f"room-{number}", "fan_stalled", "The fan has stopped.")
         async with served(write_config(tmp_path, sim.config())) as server, server.client() as it:
-            groups = data(await it.call_tool("get_fleet_health"))["attention"]
+            groups = []
+            while not groups:  # on a loaded machine, the first reply can come before the poll
+                groups = data(await it.call_tool("get_fleet_health"))["attention"]
 
     lines = "\n".join(group["summary"] for group in groups)
     assert is_as_shown(lines, shown("fleet", "on the switch")), lines
