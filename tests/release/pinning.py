@@ -19,11 +19,15 @@ import click
 import banksman
 import banksman.fleet
 import banksman.redact
+from banksman.config.load import load_config
 from banksman.config.root import Config
 from banksman.console.app import routes
 from banksman.drivers.rest.profile import Profile
+from banksman.store.opening import open_store
 from tests.references.commands import every_command
 from tests.references.tools import listed_tools
+from tests.release.contents import contents
+from tests.store.samples import fill_every_table
 from tests.support.servers import NO, Human, cli, create_token, data, served
 from tests.support.simulator import simulated
 
@@ -46,17 +50,35 @@ def environment(simulator):
 def _commands():
     for context in every_command():
         yield context.command_path
-        for option in context.command.params:
-            if isinstance(option, click.Option):
-                choices = getattr(option.type, "choices", [""])
-                for name in option.opts + option.secondary_opts:
-                    yield from (f"{context.command_path} {name} {c}".strip() for c in choices)
+        parameters = context.command.params
+        arguments = [param for param in parameters if isinstance(param, click.Argument)]
+        for param in parameters:
+            is_argument = param in arguments
+            names = [f"<{arguments.index(param) + 1}>"] if is_argument else param.opts
+            choices = getattr(param.type, "choices", [""])
+            for name in names + param.secondary_opts:
+                yield from (f"{context.command_path} {name} {c}".strip() for c in choices)
 
 
 def _keys(model):
-    schema = model.model_json_schema()
-    for name, section in {model.__name__: schema, **schema["$defs"]}.items():
-        yield from (f"{name}.{key}" for key in section.get("properties", ()))
+    """Dotted paths, with `*` for a name of the user's or a place in a list."""
+    whole = model.model_json_schema()
+
+    def below(schema, path, entered):
+        if not isinstance(schema, dict):
+            return
+        if (name := schema.get("$ref", "").rpartition("/")[2]) and name not in entered:
+            yield from below(whole["$defs"][name], path, {*entered, name})
+        for key, inner in schema.get("properties", {}).items():
+            yield f"{path}{key}"
+            yield from below(inner, f"{path}{key}.", entered)
+        for choice in (*schema.get("anyOf", ()), *schema.get("oneOf", ())):
+            yield from below(choice, path, entered)
+        named = schema.get("patternProperties", {}).values()
+        for inner in (schema.get("items"), schema.get("additionalProperties"), *named):
+            yield from below(inner, f"{path}*.", entered)
+
+    return set(below(whole, "", set()))
 
 
 def _python():
@@ -109,8 +131,22 @@ async def _make_history(path):
         human.answer = NO
         await write("reboot_device", device_id="lobby-3", ticket="INC42")
         plans = data(await client.call_tool("list_plans", {}))["plans"]
-    head = cli("audit", "head", "--config", path).stdout.strip()
-    return {"head": head, "plans": {plan["plan_id"]: plan["state"] for plan in plans}}
+    with open_store(load_config(path)) as store:
+        with store.writing() as transaction:
+            secrets, at = (
+                {"token": token, "session": fill_every_table(transaction)},
+                transaction.now,
+            )
+        stored = contents(store, at=at, secrets=secrets)
+    assert all(stored.values())
+    return {
+        "at": at,
+        "secrets": secrets,
+        "head": cli("audit", "head", "--config", path).stdout.strip(),
+        "plans": {plan["plan_id"]: plan["state"] for plan in plans},
+        "rollout_id": rollout["rollout_id"],
+        "contents": stored,
+    }
 
 
 def main():
@@ -123,6 +159,9 @@ def main():
         shutil.copy(folder / "banksman.lock", release)
         with closing(sqlite3.connect(folder / "banksman.db")) as store:
             (release / "store.sql").write_text("\n".join(store.iterdump()) + "\n")
+        prune = ["audit", "prune", "--before=0s", f"--archive={folder / 'new.jsonl'}"]
+        assert cli(*prune, "--config", folder / "banksman.yaml").exit_code == 0
+        (release / "archive.jsonl").write_bytes((folder / "new.jsonl").read_bytes())
     for name, value in (("history", history), ("surface", surface())):
         (release / f"{name}.json").write_text(json.dumps(value, indent=1) + "\n")
 

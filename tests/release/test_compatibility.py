@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+import time_machine
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
@@ -14,7 +15,8 @@ from banksman.store.copying import every_table
 from banksman.store.database import metadata
 from banksman.store.opening import open_store
 from tests.release import pinning
-from tests.support.servers import Human, cli, create_token, data, served
+from tests.release.contents import contents, less_new_fields
+from tests.support.servers import Human, cli, data, served
 from tests.support.simulator import simulated
 
 RELEASES = sorted(path.parent for path in pinning.HERE.glob("*/surface.json"))
@@ -67,21 +69,41 @@ def test_the_store_migrates_to_todays_tables_and_loses_no_row(release):
     assert before.items() <= row_counts(release).items()
 
 
-async def test_its_history_profile_and_lock_file_work_through_the_protocol(release):
-    path, history = release / "banksman.yaml", json.loads((release / "history.json").read_text())
-    token = create_token(path, "today", "--write", "--owner", "engineer")
-    async with (
-        served(path, auth=True) as server,
-        server.client(token=token, human=Human()) as client,
-    ):
-        plans = data(await client.call_tool("list_plans", {}))["plans"]
-        volume = {"device_id": "board-1", "level": 41, "dry_run": False}
-        assert data(await client.call_tool("set_volume", volume))["verified"]
-        assert not (await client.call_tool("desk_get_ticket", {"ticket_id": "4711"})).is_error
+def history_of(release):
+    return json.loads((release / "history.json").read_text())
 
-    assert {plan["plan_id"]: plan["state"] for plan in plans} == history["plans"]
+
+def test_everything_in_its_store_reads_back_as_it_did(release):
+    history = history_of(release)
+    with open_store(load_config(release / "banksman.yaml")) as store:
+        now = contents(store, at=history["at"], secrets=history["secrets"])
+
+    assert less_new_fields(now, history["contents"]) == history["contents"]
+
+
+async def test_its_history_token_profile_and_lock_file_work_through_the_protocol(release):
+    path, history = release / "banksman.yaml", history_of(release)
+    with time_machine.travel(history["at"] + 600):
+        assert cli("unfreeze", "--config", path).exit_code == 0
+        async with (
+            served(path, auth=True) as server,
+            server.client(token=history["secrets"]["token"], human=Human()) as client,
+        ):
+            plans = data(await client.call_tool("list_plans", {}))["plans"]
+            named = {"rollout_id": history["rollout_id"]}
+            assert data(await client.call_tool("get_rollout_status", named))["counts"]["done"] == 1
+            volume = {"device_id": "board-1", "level": 41, "dry_run": False}
+            assert data(await client.call_tool("set_volume", volume))["verified"]
+            assert not (await client.call_tool("desk_get_ticket", {"ticket_id": "4711"})).is_error
+
+    assert history["plans"].items() <= {plan["plan_id"]: plan["state"] for plan in plans}.items()
     assert cli("audit", "verify", "--expect", history["head"], "--config", path).exit_code == 0
-    assert "pinned" in cli("token", "list", "--config", path).stdout
+
+
+def test_its_audit_archive_verifies(release):
+    archive = ["--archive", release / "archive.jsonl", "--expect", history_of(release)["head"]]
+
+    assert cli("audit", "verify", *archive, "--config", release / "banksman.yaml").exit_code == 0
 
 
 def test_its_lock_file_still_matches_the_server(release):

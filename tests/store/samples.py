@@ -87,11 +87,12 @@ def add_records(store, count, *, days_ago=0):
 
 
 def fill_every_table(tx):
+    """Returns the secret of its console session."""
     plans.move(tx, add_plan(tx), "approved", approver=LEAD, route="console")
     add_rollout(tx)
     freeze.switch(tx, CALLER, frozen=True)
     fleet.claim(tx, ["fleet"], lease=5)
-    fleet.save(tx, [SIGHTING], [fleet.HealthChange(DEVICE, tx.now, None, "ok")])
+    fleet.save(tx, [SIGHTING], [fleet.HealthChange(DEVICE, tx.now, "offline", "ok")])
     grants.replace(tx, "grant", None, "value", None)
     grants.ask_consent(tx, ENGINEER, "tickets", "client")
     logins.reject(tx, "login")
@@ -99,5 +100,5 @@ def fill_every_table(tx):
     personal_keys.save(tx, SLOT, "their own")
     ports.record(tx, ports.PortCut("plan-1", "huddle-2", "2", tx.now))
     seen.note(tx, ENGINEER, "client", ["private"], "get_logs")
-    sessions.begin(tx, "session", ENGINEER, seconds=60)
     tokens.create(tx, "laptop", ENGINEER, ALL_SCOPES, seconds=60)
+    return sessions.begin(tx, "session", ENGINEER, seconds=60)
