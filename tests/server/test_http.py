@@ -1,13 +1,17 @@
 """Who may reach the HTTP endpoint."""
 
 import json
+import socket
 import time
+from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import pytest
 import time_machine
 
 from banksman.server import endpoint
-from tests.support.servers import cli, create_token, served
+from tests.support import needs
+from tests.support.servers import BANKSMAN, cli, create_token, served, server_process
 
 VOLUME = {"name": "set_volume", "arguments": {"device_id": "board-1", "level": 5}}
 
@@ -140,6 +144,29 @@ async def test_one_persons_open_requests_do_not_starve_another(configure, monkey
 
         assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
         assert (await other.post("tools/list")).status_code == 200
+
+
+async def test_a_full_server_answers_503_and_frees_the_socket(configure, monkeypatch):
+    monkeypatch.setattr(endpoint, "MAX_OPEN_REQUESTS", 1)
+    async with served(configure()) as server, server.client() as client, server.wire() as wire:
+        async with client.listen(tools_list_changed=True):
+            refused = await wire.post("tools/list")
+
+        assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
+        assert refused.headers["Connection"] == "close"
+
+
+async def test_more_connections_than_the_usual_limit_on_files_shut_nobody_out(configure):
+    limited = [needs.program("prlimit"), "--nofile=128:4096", *BANKSMAN]
+    with (
+        server_process(configure(), "--no-auth", command=limited) as server,
+        ExitStack() as idle,
+    ):
+        address = urlsplit(server.url)
+        for _ in range(300):
+            idle.enter_context(socket.create_connection((address.hostname, address.port)))
+        async with server.wire() as wire:
+            assert (await wire.post("tools/list")).status_code == 200
 
 
 def test_no_auth_is_refused_off_loopback(configure):

@@ -23,6 +23,7 @@ from banksman.server.turnstile import Turnstile
 
 MAX_OPEN_REQUESTS = 2000
 MAX_OPEN_REQUESTS_A_PERSON = 200
+_COME_BACK = {"Retry-After": "1", "Connection": "close"}  # or a flood would keep its sockets
 _LOG_LEVEL = "io.modelcontextprotocol/logLevel"
 
 
@@ -172,4 +173,4 @@ def _error(
 ) -> Response:
     known_id = request_id if isinstance(request_id, str | int) else None
     body = {"jsonrpc": "2.0", "id": known_id, "error": {"code": code, "message": text}}
-    return JSONResponse(body, status, {"Retry-After": "1"} if retry else None)
+    return JSONResponse(body, status, _COME_BACK if retry else None)

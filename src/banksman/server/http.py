@@ -23,6 +23,7 @@ from banksman.server.endpoint import Endpoint
 from banksman.server.origins import refusal_if_foreign
 from banksman.server.protocol import Protocol
 from banksman.server.request import Arrival
+from banksman.server.turnstile import Turnstile
 from banksman.service.links import CONSOLE_PATH, MCP_PATH
 from banksman.service.sign_in import SignIn
 from banksman.store.database import StoreUnavailable
@@ -40,6 +41,7 @@ class WebApp:
         self._anyone = anyone
         self._endpoint = Endpoint(protocol)
         self._console = Console(services)
+        self._strangers = Turnstile()
         self._sign_in = services.part(SignIn)
         self._streams: dict[anyio.CancelScope, Person] = {}
         services.bus.listen(self._end_revoked_streams)
@@ -58,6 +60,7 @@ class WebApp:
         elif path != MCP_PATH:
             await self._page(path)(scope, receive, send)
         elif isinstance(arrival := await self._arrival(scope, headers), Response):
+            await self._strangers.enter("refused")
             await arrival(scope, receive, send)
         elif scope["method"] == "GET" or headers.get("mcp-method") == "subscriptions/listen":
             await self._stream(arrival, scope, receive, send)

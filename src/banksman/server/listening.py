@@ -1,12 +1,11 @@
 """Serves the web application on a socket."""
 
 import asyncio
-import ipaddress
 import logging
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -16,7 +15,7 @@ from banksman.guard.callers import Person
 from banksman.server.http import WebApp
 from banksman.server.monitoring import Monitored
 from banksman.server.protocol import Protocol
-from banksman.service.links import MCP_PATH
+from banksman.service.links import MCP_PATH, console_link
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +24,7 @@ _GRACE_SECONDS = 5
 _KEEP_ALIVE_SECONDS = 75
 """Longer than clients and proxies keep an idle connection. If we closed one just as a request
 arrived, its client could not tell whether the call had run."""
+_MOST_FILES_ON_MACOS = 10_240
 _MORE_DOORS = 0 if sys.platform == "win32" else 31
 """uvloop accepts one connection a socket in each turn. Under load turns are long, and with one
 socket a newcomer would wait for many seconds behind another caller's flood."""
@@ -36,11 +36,16 @@ class _Server(uvicorn.Server):
         yield  # they are handled in one place for both transports
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+def _allow_many_sockets() -> None:
+    """The usual limit of 1,024 open files would let one person's connections shut everyone out."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        for wanted in (hard, _MOST_FILES_ON_MACOS):
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+                return
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -74,6 +79,7 @@ async def serve_http(
     anyone: Person | None,
     stop: asyncio.Event,
 ) -> None:
+    _allow_many_sockets()
     app = WebApp(protocol, host=host, anyone=anyone)
     server = web_server(Monitored(app, protocol, stop))
 
@@ -87,4 +93,6 @@ async def serve_http(
             protocol.services.tasks.spawn(exit_when_told())
             name = f"[{host}]" if ":" in host else host
             logger.info("Serving on http://%s:%d%s", name, listener.getsockname()[1], MCP_PATH)
+            if console := console_link(protocol.services.config):
+                logger.info("The console is at %s", console)
             await server.serve([listener, *(listener.dup() for _ in range(_MORE_DOORS))])
