@@ -3,7 +3,16 @@
 import json
 
 from benchmarks.guarded import team
-from benchmarks.harness import BANKSMAN, Target, child, compare, is_quick, output, peer_python
+from benchmarks.harness import (
+    BANKSMAN,
+    SERVER_CORE,
+    Target,
+    child,
+    compare,
+    is_quick,
+    output,
+    peer_python,
+)
 from tests.support.loopback import free_port
 
 ECHO = """
@@ -27,8 +36,8 @@ def main() -> None:
     quick, port = is_quick(__doc__), free_port()
     with (
         team() as ours,
-        ours.server() as guarded,
-        child([peer_python(), "-c", ECHO, str(port)], port) as pid,
+        ours.server(core=SERVER_CORE) as guarded,
+        child([peer_python(), "-c", ECHO, str(port)], port, core=SERVER_CORE) as pid,
     ):
         bare = Target("FastMCP", pid, port, "echo", {"text": "Thames"}, "Thames")
         compare(guarded, bare, quick=quick, goal="Target: at least 1.5")

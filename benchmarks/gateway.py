@@ -8,7 +8,17 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from benchmarks.guarded import team
-from benchmarks.harness import BANKSMAN, Target, child, compare, is_quick, output, peer_python
+from benchmarks.harness import (
+    BANKSMAN,
+    OTHER_CORE,
+    SERVER_CORE,
+    Target,
+    child,
+    compare,
+    is_quick,
+    output,
+    peer_python,
+)
 from tests.support.loopback import free_port
 
 WORDS = "The camera in Thames shows no picture"
@@ -54,13 +64,18 @@ def main() -> None:
     url = f"http://127.0.0.1:{echo_port}/mcp"
     call = {"arguments": {"text": WORDS}, "expects": WORDS}
     with ExitStack() as stack:
-        stack.enter_context(child([sys.executable, "-c", ECHO, str(echo_port)], echo_port))
+        echo = [sys.executable, "-c", ECHO, str(echo_port)]
+        stack.enter_context(child(echo, echo_port, core=OTHER_CORE))
         servers = {"up": {"url": url, "redact": "personal", "rules": RULES}}
         roles = {"support": {"groups": ["av-london"], "servers": ["up"]}}
         ours = stack.enter_context(team(fleets={}, servers=servers, roles=roles))
         output([*BANKSMAN, "pin", "--yes", "--config", ours.config_path])
-        gateway = replace(stack.enter_context(ours.server()), tool="up_echo", **call)
-        proxy = child([peer_python(), "-c", PROXY, str(proxy_port), url], proxy_port)
+        gateway = replace(
+            stack.enter_context(ours.server(core=SERVER_CORE)), tool="up_echo", **call
+        )
+        proxy = child(
+            [peer_python(), "-c", PROXY, str(proxy_port), url], proxy_port, core=SERVER_CORE
+        )
         peer = Target("FastMCP's proxy", stack.enter_context(proxy), proxy_port, "echo", **call)
         compare(gateway, peer, quick=quick, goal="Target: at least 1.")
 

@@ -21,7 +21,7 @@ def rooms(quick: bool) -> None:
         small.server(f"{few:,} rooms") as before,
         large.server(f"{few * 10:,} rooms") as after,
     ):
-        compare(after, before, quick=quick, goal=GOAL)
+        compare(after, before, quick=quick, goal=GOAL, pause_the_other=True)
 
 
 def clients(quick: bool) -> None:
@@ -38,8 +38,11 @@ def clients(quick: bool) -> None:
             time.sleep(0.5)
             served = modest.load(1 if quick else 5)
         assert served.answered, "one person's flood starved another"
+        flooded = flood.result()
+        assert flooded.shed, "the flood was never refused"
         print(
-            f"While one person keeps 500 requests open, {flood.result().shed} get 429, and another "
+            f"While one person keeps 500 requests open, {flooded.shed} get 429 and "
+            f"{flooded.answered} an answer, in a median of {flooded.median_ms:.0f} ms. Another "
             f"person's take {served.median_ms:.0f} ms (p99 {served.p99_ms:.0f} ms)"
         )
 
@@ -60,7 +63,7 @@ def records(quick: bool) -> None:
     with team() as small, team() as large:
         for ours, count in ((small, few), (large, few * 10)):
             fill(ours, count)
-            for words in (["list", "--room=room-7"], ["list", "--who=nobody"], ["verify"]):
+            for words in (["list", "--room=nowhere"], ["list", "--who=nobody"], ["verify"]):
                 began = time.perf_counter()
                 output([*BANKSMAN, "audit", *words, f"--config={ours.config_path}"])
                 seconds = time.perf_counter() - began

@@ -37,7 +37,7 @@ class Team:
 
     @contextmanager
     def server(self, name: str = "Banksman", *, people: int = 1, **options) -> Iterator[Target]:
-        """Its target is a read that the poll answers, with a model's name that is redacted."""
+        """Its target is a read that the poll answers, and whose text passes the redactor."""
         port = free_port()
         serve = [*BANKSMAN, "serve", "--http", f"--port={port}", f"--config={self.config_path}"]
         tokens = [self.token(f"engineer-{number}") for number in range(people)]

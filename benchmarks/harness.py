@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from tests.support.loopback import listening, wait_until
 BANKSMAN = [sys.executable, "-m", "banksman"]
 REVISION = "2026-07-28"
 NO_THROTTLE = {"reads": "1000000/second"}
+SERVER_CORE, OTHER_CORE = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 _PEER = "fastmcp==4.2.10"
 _PEERS = Path(__file__).parents[1] / ".tools" / "peers"
 _SCRIPT = """
@@ -44,7 +46,9 @@ function response(status, headers, body)
 end
 function done(summary, latency)
   local t, median, p99 = threads[1], latency:percentile(50), latency:percentile(99)
-  print(t:get("right"), t:get("shed"), t:get("wrong"), median, p99)
+  local e = summary.errors
+  local lost = e.connect + e.read + e.write + e.timeout
+  print(t:get("right"), t:get("shed"), t:get("wrong") + lost, median, p99)
 end
 """
 
@@ -69,9 +73,15 @@ def peer_python() -> str:
 
 @contextmanager
 def child(
-    command: Sequence[str], port: int, folder: Path | None = None, **options
+    command: Sequence[str],
+    port: int,
+    folder: Path | None = None,
+    *,
+    core: int | None = None,
+    **options,
 ) -> Iterator[int]:
-    """Yields its process id once it listens."""
+    """Yields its process id once it listens. With `core`, all of its threads share that one."""
+    command = command if core is None else ["taskset", "--cpu-list", str(core), *command]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, cwd=folder, **quiet, **options) as process:
         try:
@@ -84,8 +94,9 @@ def child(
 
 
 def megabytes(pid: int, measure: str = "VmRSS") -> float:
-    """`VmHWM` is the peak."""
-    return int(re.search(rf"{measure}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+    """Millions of bytes. `VmHWM` is the peak."""
+    kibibytes = re.search(rf"{measure}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]
+    return int(kibibytes) * 1024 / 1e6
 
 
 def cpu_seconds(pid: int) -> float:
@@ -135,6 +146,10 @@ class Target:
     connections: int = 16
     loads: list[Load] = field(default_factory=list)
 
+    @property
+    def has_own_core(self) -> bool:
+        return os.sched_getaffinity(self.pid) == {SERVER_CORE}
+
     def load(self, seconds: int, *, may_shed: bool = False) -> Load:
         if shutil.which("wrk") is None:
             raise SystemExit("This benchmark needs wrk.")
@@ -144,6 +159,7 @@ class Target:
             script.write(_SCRIPT % (body, ", ".join(map(json.dumps, self.tokens)), self.expects))
             script.flush()
             wrk = ["wrk", "-t1", f"-c{self.connections}", f"-d{seconds}s", "--timeout=60s"]
+            wrk = ["taskset", "--cpu-list", OTHER_CORE, *wrk] if self.has_own_core else wrk
             before = cpu_seconds(self.pid)
             report = output(
                 [*wrk, "-s", script.name, *headers, f"http://127.0.0.1:{self.port}/mcp"]
@@ -151,7 +167,7 @@ class Target:
             spent = cpu_seconds(self.pid) - before
         right, shed, wrong, median, p99 = map(float, report.splitlines()[-1].split())
         if wrong or (shed and not may_shed):
-            raise SystemExit(f"{self.name} gave wrong replies:\n{report}")
+            raise SystemExit(f"{self.name} gave wrong replies, or none:\n{report}")
         cost = spent / max(right, 1) * 1e6
         return Load(int(right), int(shed), right / seconds, cost, median / 1000, p99 / 1000)
 
@@ -160,8 +176,24 @@ def spread(values: Sequence[float]) -> str:
     return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
-def compare(subject: Target, baseline: Target, *, quick: bool, goal: str) -> None:
-    """Rounds alternate in order, and the ratio is taken within each."""
+@contextmanager
+def _paused(pids: Sequence[int]) -> Iterator[None]:
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for pid in pids:
+            os.kill(pid, signal.SIGCONT)
+
+
+def compare(
+    subject: Target, baseline: Target, *, quick: bool, goal: str, pause_the_other: bool = False
+) -> None:
+    """Rounds alternate in order, and the ratio is taken within each.
+
+    `pause_the_other` is for a server whose background work would slow its rival's rounds.
+    """
     rounds, seconds = (1, 1) if quick else (7, 2)
     targets = [subject, baseline]
     for target in targets:
@@ -169,7 +201,8 @@ def compare(subject: Target, baseline: Target, *, quick: bool, goal: str) -> Non
         target.load(1)
     for number in range(rounds):
         for target in targets[:: -1 if number % 2 else 1]:
-            target.loads.append(target.load(seconds))
+            with _paused([o.pid for o in targets if pause_the_other and o is not target]):
+                target.loads.append(target.load(seconds))
     for target in targets:
         rate, cost, p99 = (
             statistics.median(getattr(load, figure) for load in target.loads)
