@@ -157,7 +157,7 @@ async def test_too_many_failures_halt_the_rest(sim, configure):
 
 async def test_a_room_that_never_comes_back_is_not_done(sim, configure):
     sim.upgrade_seconds = 3600
-    async with desk_on(configure()) as desk:
+    async with desk_on(configure(pace={"settle_seconds": 1})) as desk:
         rollout = await desk.start(["room-4"])
         await installing(sim, "room-4")
         sim.set_offline("room-4")
@@ -270,10 +270,14 @@ async def test_subscribers_to_a_room_hear_of_its_update(sim, configure):
         rollout = await desk.start(LONDON[:2])
         await desk.until(rollout, done=1, waiting=1)
         async with desk.client.listen(resource_subscriptions=[uri]) as updates:
-            await desk.call("stop_rollout", rollout_id=rollout)
-            update = await asyncio.wait_for(anext(aiter(updates)), 60)
+            sim.end_call("room-6")
+            async with asyncio.timeout(60):
+                async for update in updates:
+                    assert update.uri == uri
+                    if (await desk.status(rollout))["states"]["room-6"] == "done":
+                        break
 
-    assert update.uri == uri
+    assert installs(sim) == LONDON[:2]
 
 
 async def test_status_is_paged_and_can_list_one_state(sim, configure):

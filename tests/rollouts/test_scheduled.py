@@ -115,3 +115,26 @@ async def test_it_outlives_its_server_and_is_left_alone_by_one_of_another_scope(
         await desk.plan_in(plan["plan_id"], "applied")
 
     assert len(sim.journal) == 1
+
+
+async def test_a_window_that_is_about_to_close_is_part_of_the_span(sim, configure):
+    sites, opens = window_opening_in(3)
+    with time_machine.travel(opens + timedelta(minutes=56)):
+        async with desk_on(configure(sites=sites)) as desk:
+            assert (await schedule(desk, "window"))["state"] == "applied"
+
+    closes = opens + timedelta(hours=25)
+    assert desk.human.questions[0].endswith(f"between now and {closes:%a %d %b %H:%M} UTC?")
+
+
+async def test_a_restart_makes_it_stale_though_the_new_uptime_is_the_longer(sim, configure):
+    sites, opens = window_opening_in(8)
+    sim.room("room-4").booted = time.time() - 3600
+    async with desk_on(configure(sites=sites)) as desk:
+        plan = await schedule(desk, "window")
+        sim.room("room-4").booted = time.time() + 600
+        with time_machine.travel(opens):
+            ended = await desk.plan_in(plan["plan_id"], "stale")
+
+    assert sim.journal == []
+    assert "has restarted" in ended["detail"]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from banksman.errors import InputError
-from tests.rollouts.support import LONDON, START, URL, VERSION, desk_on, installs
+from tests.rollouts.support import LONDON, START, URL, VERSION, desk_on, installs, window_opening_in
 from tests.support.servers import NO, Human, data, refusal, served, text_of
 
 
@@ -160,3 +160,14 @@ async def test_a_bad_catalogue_stops_the_server_with_the_reason(configure, firmw
     with pytest.raises(InputError, match=complaint):
         async with served(configure(firmware=firmware)):
             pass
+
+
+async def test_a_room_whose_window_opens_after_the_deadline_is_left_out(sim, configure):
+    sites, _ = window_opening_in(8)
+    async with desk_on(configure(sites=sites, pace={"deadline_hours": 4})) as desk:
+        plan = data(await desk.plan(["room-4", "room-5"]))
+
+    assert plan["waves"] == [["room-5"]]
+    assert [(left["device_ids"], "deadline" in left["reason"]) for left in plan["cannot"]] == [
+        (["room-4"], True)
+    ]

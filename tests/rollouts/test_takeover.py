@@ -1,7 +1,9 @@
 import asyncio
+import time
 from contextlib import nullcontext
 
 import pytest
+import time_machine
 
 from tests.rollouts.support import (
     LONDON,
@@ -9,6 +11,7 @@ from tests.rollouts.support import (
     START,
     desk_at,
     desk_on,
+    eventually,
     finish_install,
     installing,
     installs,
@@ -104,3 +107,49 @@ async def test_revoking_the_token_that_started_a_rollout_stops_it(sim, configure
 
     assert status["state"] == "stopped"
     assert "revoked" in status["detail"]
+
+
+async def canary_is(desk, rollout, detail):
+    def holds(status):
+        return status["finished"] or detail in status["rooms"][0]["detail"]
+
+    await eventually(lambda: desk.status(rollout), holds)
+
+
+async def test_one_failed_read_after_a_long_absence_does_not_fail_a_room(sim, configure):
+    path = configure(pace={"settle_seconds": 600})
+    sim.upgrade_seconds = 3600
+    async with desk_on(path) as desk:
+        await canary_is(desk, rollout := await desk.start(LONDON[:2]), "It is installing")
+    sim.upgrade_seconds = 0
+    finish_install(sim, "room-4")
+
+    sim.set_down()
+    with time_machine.travel(time.time() + 3600):
+        async with desk_on(path) as desk:
+            await canary_is(desk, rollout, "It does not answer")
+            sim.set_down(down=False)
+            status = await desk.finished(rollout)
+
+    assert status["states"] == dict.fromkeys(LONDON[:2], "done")
+
+
+async def test_a_server_that_does_not_know_the_devices_leaves_them_to_one_that_does(sim, configure):
+    for room in LONDON[:2]:
+        sim.start_call(room)
+    async with desk_on(configure()) as desk:
+        await desk.until(rollout := await desk.start(LONDON[:2]), waiting=1)
+    elsewhere = {
+        "id": "projector",
+        "site": "london",
+        "driver": "pjlink",
+        "url": "pjlink://127.0.0.1:1",
+    }
+    async with desk_on(configure(fleets={}, devices=[elsewhere])) as desk:
+        await canary_is(desk, rollout, "not among this server's devices")
+    for room in LONDON[:2]:
+        sim.end_call(room)
+    async with desk_on(configure()) as desk:
+        status = await desk.finished(rollout)
+
+    assert status["states"] == dict.fromkeys(LONDON[:2], "done")

@@ -51,6 +51,7 @@ SERVER_TARGET = "server "
 
 JOIN_SECONDS = 120
 """For this long after it was sent, an identical request is taken for a client's retry."""
+_UPTIME_SLACK_SECONDS = 60  # some devices count in minutes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -133,6 +134,13 @@ def request_digest(
 ) -> str:
     text = json.dumps([person.key, action, arguments, ticket], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def has_restarted(plan: Plan, uptime: float | None, *, now: float) -> bool:
+    """For a plan that waits so long that a new uptime can overtake the one among its facts."""
+    if uptime is None or not plan.facts.get("uptime"):
+        return False
+    return uptime < now - plan.created_at - _UPTIME_SLACK_SECONDS
 
 
 def changed_facts(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:

@@ -131,7 +131,7 @@ class Runner:
             plan = plan or make_plan(transaction, rollout, step)
             until = transaction.now + lease
             if taken := rollouts.annotate(transaction, step, plan_id=plan.id, look_at=until):
-                turns.append((taken, plan))
+                turns.append((taken._replace(look_at=step.look_at), plan))
         return turns
 
     async def _advance_scheduled(self) -> float:

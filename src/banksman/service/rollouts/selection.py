@@ -44,12 +44,23 @@ class Selection:
 
 
 async def select(
-    services: Services, caller: Caller, entries: Sequence[Entry], version: str, now: float
+    services: Services,
+    caller: Caller,
+    entries: Sequence[Entry],
+    version: str,
+    *,
+    now: float,
+    deadline: float,
+    needs_window: bool,
 ) -> Selection:
     """Reads each device afresh. Refuses if none would change."""
     config = services.config
     taken = await services.store.read(lambda tx: _in_other_rollouts(tx, caller))
     readings = await _read_all(services, [entry for entry in entries if entry.id not in taken])
+    opens = {
+        name: waiting.span(site, now, not_ending_before=now)[0]
+        for name, site in config.sites.items()
+    }
     cannot: dict[str, str] = {}
     up_to_date: list[str] = []
     changing: dict[str, Status] = {}
@@ -67,15 +78,12 @@ async def select(
             cannot[entry.id] = "It doesn't report its version, so no update could be confirmed."
         elif not fits(status.model, config.firmware[version].models):
             cannot[entry.id] = f"The catalogue doesn't list its model for {version}."
+        elif needs_window and opens.get(entry.device.site or "", now) >= deadline:
+            cannot[entry.id] = "Its maintenance window doesn't open before the deadline."
         else:
             changing[entry.id] = status
     if not changing:
         raise _nothing_to_do(version, up_to_date, cannot)
-
-    opens = {
-        name: waiting.span(site, now, not_ending_before=now)[0]
-        for name, site in config.sites.items()
-    }
 
     def as_canary(entry: Entry) -> tuple[bool, float, bool]:
         status = changing[entry.id]

@@ -70,8 +70,16 @@ class RolloutStarts:
             selection, deadline = Selection(**plan.facts["devices"]), plan.deadline
         else:
             now = await services.store.read(lambda tx: tx.now)
-            selection = await select(services, caller, entries, version, now)
             deadline = now + config.rollouts.deadline_hours * 3600
+            selection = await select(
+                services,
+                caller,
+                entries,
+                version,
+                now=now,
+                deadline=deadline,
+                needs_window=patience_of(config).outside_window != "go",
+            )
         summary = wording.summary(config, selection, version, places, deadline)
         return Proposal(
             target=f"firmware {version} {fingerprint(' '.join(sorted(named)))[:8]}",

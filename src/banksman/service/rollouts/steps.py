@@ -80,6 +80,9 @@ class RolloutSteps:
         services, config = self._services, self._services.config
         version = wish.arguments["version"]
         firmware = permitted_firmware(config, caller, version, plan.places)
+        if await services.directory.lookup(plan.target) is None:
+            # Not stale: a server with another configuration may know it.
+            raise NotYet(f"{plan.target} is not among this server's devices.")
         entry = await services.directory.find(caller, plan.target)
         driver = able(entry, InstallsFirmware, "install firmware")
 

@@ -21,6 +21,7 @@ def pause(pace: RolloutsConfig, waited: float) -> float:
 
 
 async def take_turn(services: Services, step: Step, plan: Plan) -> None:
+    """`step.look_at` is when this turn fell due."""
     pace = services.config.rollouts
     if plan.state in sending.READY:
         await sending.send(services, services.caller(plan.requester, client=plan.client), plan)
@@ -58,6 +59,8 @@ async def _watch(services: Services, step: Step, plan: Plan) -> None:
     firmware = services.privacy.version(status.firmware) if status else None
 
     def note(transaction: Transaction) -> None:
+        if entry is None and transaction.now < plan.expires_at:
+            return  # a server with another configuration may know the device
         # If another process has noted a reading meanwhile, this one may be the older.
         if rollouts.step_for(transaction, plan.id)._replace(look_at=step.look_at) == step:
             _judge(transaction, step, plans.reread(transaction, plan), status, firmware, pace)
@@ -75,10 +78,15 @@ def _judge(
 ) -> None:
     now = transaction.now
     waited = now - (step.sent_at or now)
+    give_up_at = step.give_up_at or now
+    if status is None and step.look_at < give_up_at <= now:
+        # Its time ran out while no server was watching. One failed read must not condemn it.
+        unwatched = now - step.look_at > pace.settle_seconds
+        give_up_at = now + pace.settle_seconds if unwatched else give_up_at
     progress = progress_of(
         status,
         plan.arguments["version"],
-        out_of_time=now >= (step.give_up_at or now),
+        out_of_time=now >= give_up_at,
         settled=step.back_at is not None and now - step.back_at >= pace.settle_seconds,
         failure_may_be_old=step.failed_before and waited < pace.settle_seconds,
     )
@@ -96,6 +104,7 @@ def _judge(
         detail=detail,
         firmware=firmware or step.firmware,
         look_at=now + pause(pace, waited),
+        give_up_at=give_up_at,
         back_at=(step.back_at or now) if is_back else None,
         failed_before=step.failed_before and (status is None or status.upgrade == "failed"),
     )

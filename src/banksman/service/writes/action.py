@@ -7,7 +7,7 @@ from banksman.config.writes import WriteConfig
 from banksman.errors import Refusal
 from banksman.fleet import Status
 from banksman.guard.callers import Caller
-from banksman.guard.plans import Plan
+from banksman.guard.plans import Plan, has_restarted
 from banksman.redact.placeholders import has_placeholder
 from banksman.service.actions import NotYet, Observation, Proposal, Sent, Wish
 from banksman.service.directory import Entry
@@ -70,6 +70,9 @@ class DeviceWrites:
             raise _updating(entry.id, may_wait=may_wait)
         if isinstance(reading, Refusal) and may_wait:
             raise NotYet(f"{entry.id} does not answer.")
+        uptime = reading.uptime_seconds if isinstance(reading, Status) else None
+        if plan is not None and may_wait and has_restarted(plan, uptime, now=now):
+            raise Refusal("stale", f"Since it was planned, {entry.id} has restarted.")
         subject = Subject(services, caller, entry, rules, reading)
         change = await write.prepare(subject, wish.arguments)
         room = await seen.room(now, with_paired=change.restarts_paired)
@@ -98,7 +101,7 @@ class DeviceWrites:
             facts={
                 **change.facts,
                 **terms.facts,
-                "uptime": reading.uptime_seconds if isinstance(reading, Status) else None,
+                "uptime": uptime,
                 # A device may answer for a while after it has taken a reboot.
                 "last_reboot": last_reboot.id if last_reboot else None,
             },

@@ -70,7 +70,8 @@ def later(
         warnings.append("Its site has no maintenance window, so it won't wait for one.")
     if has_window and not needs_window:
         warnings.append("This may fall outside the maintenance window.")
-    first = "now" if start == now else windows.site_time(site, start)
+    # A window that is about to close doesn't count towards the deadline, but it may be used.
+    first = "now" if start == now or room.in_window else windows.site_time(site, start)
     return Terms(
         approval=approval,
         facts={"waiting_for_the_window": needs_window},
