@@ -166,3 +166,27 @@ async def test_garbage_is_survived_and_closed_input_ends_the_bridge(team):
         assert await bridge.wait() == 0
 
     assert json.loads(said.splitlines()[-1])["result"]["serverInfo"]["name"] == "banksman"
+
+
+async def complaint_of_call(token, team, *words):
+    command = [*BANKSMAN, "call", "--url", team.url, *words]
+    ran = await anyio.run_process(command, env={"BANKSMAN_TOKEN": token}, check=False)
+    return ran.stderr.decode().partition("Error: ")[2]
+
+
+async def test_a_token_from_before_the_issuer_was_set_is_refused_with_that_cause(team, tmp_path):
+    earlier = tmp_path / "earlier.yaml"
+    earlier.write_text("{}")
+    token = create_token(earlier, "old")
+
+    error = await complaint_of_call(token, team, "list_devices")
+
+    assert "made before auth.issuer changed" in error and "server failed" not in error
+
+
+async def test_a_token_that_only_reads_is_told_how_to_get_one_that_writes(team):
+    token = create_token(team.config_path, "reader", *OWNER)
+
+    error = await complaint_of_call(token, team, "set_volume", "device_id=board-1", "level=4")
+
+    assert "banksman token create --write" in error

@@ -8,6 +8,7 @@ import time_machine
 
 from banksman.auth.provider import MAX_KEY_AGE_SECONDS, Provider, ProviderUnavailable
 from tests.support.identity import identity_provider, new_key, pages
+from tests.support.servers import cli, data, server_process, write_config
 from tests.support.team import LOUDER, ask, go_ahead, team_server
 
 ENGINEER = "london-engineer"
@@ -110,3 +111,45 @@ async def test_a_provider_that_calls_itself_otherwise_is_not_believed(idp):
     with pytest.raises(ProviderUnavailable, match=f"calls itself `{idp.issuer}`"):
         await provider.refresh()
     await provider.aclose()
+
+
+@pytest.mark.parametrize(
+    ("slash", "stopped", "code", "said"),
+    [
+        ("", False, 0, "1 signing key"),
+        ("/", False, 1, "auth.issuer must match that"),
+        ("", True, 1, "can't be reached"),
+    ],
+)
+def test_doctor_tries_the_provider(idp, tmp_path, slash, stopped, code, said):
+    path = write_config(tmp_path, idp.sections("http://127.0.0.1:1", issuer=idp.issuer + slash))
+    if stopped:
+        idp.stop()
+
+    ran = cli("doctor", "--config", path)
+
+    assert ran.exit_code == code
+    assert "identity provider" in ran.stdout and said in ran.stdout
+
+
+async def test_the_console_does_not_take_a_wrong_issuer_for_an_outage(idp, sim, tmp_path, caplog):
+    async with (
+        team_server(idp, sim, tmp_path, auth={"issuer": f"{idp.issuer}/"}) as team,
+        pages(team.base_url) as visitor,
+    ):
+        page = await visitor.get("/sign-in")
+
+    assert "log says why" in page.text and "be reached" not in page.text
+    assert "auth.issuer must match that" in caplog.text
+
+
+async def test_the_link_in_the_advice_ends_its_line(team):
+    async with team.as_(ENGINEER) as client:
+        plan = data(await client.call_tool("set_volume", {**LOUDER, "dry_run": False}))
+
+    assert f"{plan['approval_url']}\nTell them so" in plan["next"]
+
+
+def test_a_starting_server_says_where_public_url_puts_its_console(idp, tmp_path):
+    with server_process(write_config(tmp_path, idp.sections("http://127.0.0.1:1"))) as server:
+        assert "the console is at http://127.0.0.1:1/console/" in server.log()

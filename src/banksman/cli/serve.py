@@ -140,6 +140,8 @@ async def _serve(
     config: "Config", narrowing: "Narrowing", address: tuple[str, int] | None, no_auth: bool
 ) -> None:
     """On HTTP at `address`, or else on stdio."""
+    import logging
+
     from banksman.auth.local import local_person
     from banksman.server.running import handle_signals, running
 
@@ -148,7 +150,10 @@ async def _serve(
         _tune_for_serving()
         if address:
             from banksman.server.listening import bind, serve_http
+            from banksman.service.links import console_link
 
+            if link := console_link(config, "/"):
+                logging.getLogger(__name__).info("By public_url, the console is at %s", link)
             anyone = local_person() if no_auth else None
             await serve_http(protocol, bind(*address), host=address[0], anyone=anyone, stop=stop)
         else:
@@ -190,7 +195,7 @@ def _check_options(*, bridge: bool, demo: bool, http: bool, host: str, no_auth: 
     if not http:
         refuse_if_given(("host", "port", "no_auth"), "goes with --http.")
     if no_auth:
-        from banksman.server.listening import is_loopback
+        from banksman.config.addresses import is_loopback
 
         if not is_loopback(host):
             raise InputError("--no-auth is allowed only on loopback, such as 127.0.0.1.")

@@ -110,7 +110,10 @@ class Console:
             self._services.recorder.count("identity provider down")
             if self._throttle.admits("outage", _OUTAGE_WARNINGS, now=time.monotonic()):
                 logger.warning("Nobody can sign in to the console: %s", error)
-            text = "The identity provider can't be reached. Try again in a moment."
+            text = (
+                "Banksman can't use the identity provider. If trying again doesn't help, tell an "
+                "administrator: the server's log says why."
+            )
             return _message(503, "Sign-in is unavailable", text)
         except ClientDisconnect:
             return Response(status_code=400)

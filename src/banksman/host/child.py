@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from mcp import MCPError, StdioServerParameters, stdio_client
+from mcp_types import INTERNAL_ERROR
 
 from banksman.errors import BanksmanError, first_in
 from banksman.host.link import Answerer, Link, linked
@@ -34,8 +35,11 @@ class Child:
                 async with linked(stdio_client(server, log.writer), name, answer) as link:
                     yield link
         except* MCPError as group:
-            why = log.last_words() or f"The server failed: {first_in(group)}"
-            raise BanksmanError(why) from None
+            error = first_in(group)
+            # A bridge passes on what is wrong with the team's server, and has not itself failed.
+            explained = isinstance(error, MCPError) and error.code == INTERNAL_ERROR
+            why = str(error) if explained else f"The server failed: {error}"
+            raise BanksmanError(log.last_words() or why) from None
 
 
 class _Log:

@@ -105,8 +105,10 @@ def next_step(config: Config, plan: Plan) -> str:
             asks = "" if plan.approval == "none" else " The server then asks for approval."
             return f"Nothing has changed yet. To go ahead, {repeat}.{asks}"
         case "awaiting_approval":
+            # A link has no full stop after it, which could be taken for a part of it.
+            gap = "\n" if approval_link(config, plan) else " "
             return (
-                f"Nothing was sent. {where_to_approve(config, plan)} "
+                f"Nothing was sent. {where_to_approve(config, plan)}{gap}"
                 f"Tell them so, wait with get_plan and wait_seconds, then {repeat}."
             )
         case "approved":

@@ -194,7 +194,9 @@ class Upstream:
             }
             self._on_catalogue(catalogue)
             self.catalogue = catalogue  # last, or one that failed its check would pass next time
-        if self.fault:
+        if self.fault and self.fault.kind == "sign_in":
+            logger.info("The server %s accepts the sign-in", self.name)
+        elif self.fault:
             logger.warning("The server %s is back", self.name)
         self._connection, self.fault = connection, None
         self._settled.set()

@@ -10,6 +10,7 @@ from banksman.config.oauth import OAuthConfig
 from banksman.config.servers import ServerConfig
 from banksman.config.user_data import user_data_folder
 from banksman.errors import BanksmanError, InputError
+from banksman.text import one_line, shortened
 from banksman.upstream.sign_in import Flow, RemoteSignIn
 
 NAME = "banksman"
@@ -58,6 +59,10 @@ class _ApiToken(httpx2.Auth):
         response = yield request
         challenge = Challenge.from_response(response, str(request.url))
         if challenge and challenge.insufficient_scope:
-            raise BanksmanError(f"The API token in {TOKEN_VARIABLE} lacks the scope for this")
+            raise BanksmanError(
+                f"The API token in {TOKEN_VARIABLE} only reads. "
+                "Make one with `banksman token create --write`"
+            )
         if challenge:
-            raise BanksmanError(f"The API token in {TOKEN_VARIABLE} is wrong, expired or revoked")
+            why = challenge.params.get("error_description", "It is wrong, expired or revoked")
+            raise BanksmanError(f"{TOKEN_VARIABLE} was refused. {shortened(one_line(why), 200)}")

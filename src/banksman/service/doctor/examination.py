@@ -23,6 +23,7 @@ from banksman.fleet.protocols import capability
 from banksman.redact import Redactor
 from banksman.service.doctor.findings import Finding, diagnosis, fine
 from banksman.service.doctor.servers import check_approvers, check_server
+from banksman.service.doctor.sign_in import check_provider
 from banksman.service.fleet.roster import build_roster, own_device
 from banksman.service.fleet.sources import (
     Source,
@@ -66,7 +67,7 @@ class Doctor:
 
     @property
     def steps(self) -> int:
-        return len(self._sources) + len(self._ports) + len(self._config.servers)
+        return len(list(self._checks()))
 
     async def examine(self, on_step: Callable[[], object]) -> list[Finding]:
         slots = asyncio.Semaphore(_AT_ONCE)
@@ -96,6 +97,8 @@ class Doctor:
             yield partial(self._attempt, name, port, partial(_check_port, name, switch))
         for name in self._config.servers:
             yield partial(check_server, self._config, name, self._pins.get(name))
+        if self._config.auth:
+            yield partial(check_provider, self._config.auth.issuer)
 
     def _safe(self, text: str) -> str:
         return shortened(self._redactor.text(printable(text)), 400)
