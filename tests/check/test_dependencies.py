@@ -168,3 +168,18 @@ def test_the_change_under_review_cannot_send_a_secret_anywhere(project, registry
 
     assert verdicts(findings) == [("unchecked-dependency", "error")]
     assert TOKEN not in repr(registry.seen)
+
+
+def test_no_program_is_taken_from_the_folder_that_is_checked(project, registry, monkeypatch):
+    """A PATH that starts with `.` searches as Windows does."""
+    project.commit(OWNED)
+    ran = project.root.parent / "ran"
+    for name in ("git", "npm", "pip", "pip3"):
+        project.write({name: f"#!/bin/sh\necho {name} >> {ran}\n"})
+        (project.root / name).chmod(0o755)
+    project.write({"requirements.txt": "requests"})
+    monkeypatch.setenv("PATH", f".:{PATH}")
+    monkeypatch.setenv("HOME", str(project.root))  # where the package managers are started
+
+    assert project.findings("check", "--base", "HEAD", "--online", rule="unknown-dependency") == []
+    assert registry.seen and not ran.exists()

@@ -232,3 +232,32 @@ def test_the_action_s_script_annotates_writes_sarif_and_fails(project, tmp_path)
     assert done.stdout.startswith("::error file=test_a.py,title=test-weakened::")
     [run] = json.loads((project.root / "out.sarif").read_text())["runs"]
     assert [result["ruleId"] for result in run["results"]] == ["test-weakened"]
+
+
+def test_a_folder_with_no_set_up_does_not_read_as_a_pass(project):
+    project.commit(servers("docs") | {"tests/test_it.py": ""})
+
+    assert project.run("check", "tests").output == (
+        f"There are no AI set-up files under {project.root / 'tests'}. "
+        f"Its repository begins at {project.root}: check that folder.\nNothing was checked.\n"
+    )
+
+
+def test_the_last_line_counts_set_up_files_and_changed_ones(project):
+    project.commit(OWNED | {"AGENTS.md": "Hi."})
+
+    result = project.write({"a.txt": "a", "b.txt": "b"}).run("check", "--base", "HEAD")
+
+    assert result.output == "No findings in 1 set-up file and 2 changed files.\n"
+
+
+def test_a_missing_codeowners_is_one_finding_which_a_baseline_settles(project):
+    project.write({"AGENTS.md": "Hi.", "web/AGENTS.md": "Hi."})
+
+    assert [each["file"] for each in project.findings("check")] == [".github/CODEOWNERS"]
+    project.run("check", "--update-baseline")
+    assert project.findings("check") == []
+
+
+def test_lint_sends_an_assistant_s_configuration_to_check(project):
+    assert "run `banksman check`" in project.write(servers("docs")).run("lint", ".mcp.json").stderr

@@ -4,10 +4,15 @@ import os
 import subprocess
 from pathlib import Path
 
+from banksman.programs import on_path
+
 
 def git(root: Path, *arguments: str, stdin: bytes = b"") -> bytes | None:
     """What git printed, or nothing if it failed or is not installed."""
-    command = ["git", "-C", os.fspath(root), "-c", "core.fsmonitor=false", *arguments]
+    program = on_path("git")
+    if program is None:
+        return None
+    command = [program, "-C", os.fspath(root), "-c", "core.fsmonitor=false", *arguments]
     # A git hook sets these relative to its own folder, which need not be ours.
     inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     environment = {name: value for name, value in os.environ.items() if name not in inherited}

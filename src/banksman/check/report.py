@@ -35,6 +35,7 @@ class Report:
     texts: Mapping[str, str] = field(default_factory=dict)
     credentials: Sequence["LiteralSecret"] = ()
     remarks: Sequence[str] = ()
+    read_nothing: bool = False
     ignored: int = 0
     in_baseline: int = 0
     _lines: dict[str, list[str]] = field(default_factory=dict)

@@ -1,11 +1,13 @@
 """`lint` and `check`, from their inputs to a report."""
 
+import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from banksman.check.documents import Document
 from banksman.check.engine import Rule, load_rules, run
+from banksman.check.git import git
 from banksman.check.report import Report
 from banksman.check.rules import CHANGE_RULES, SETUP_RULES, TOOL_RULES
 from banksman.check.settings import Settings
@@ -52,7 +54,8 @@ def check(
 
         change = Change(repository, base)
         subjects += change.subjects(online=online)
-        scope += f" and a change to {len(change.diff.files):,}"
+        changed = counted(len(change.diff.files), "changed file")
+        scope = f"{counted(len(repository.files), 'set-up file')} and {changed}"
     rules = _rules(SETUP_RULES + (CHANGE_RULES if base is not None else ()), only)
     findings = run(rules, subjects)
     # Findings on a change quote tests and manifests, which no rule has searched for secrets.
@@ -61,7 +64,7 @@ def check(
     unsearched = [Document(file, None, texts[file]) for file in quoted if file in texts]
     if base is not None:
         unsearched.append(Document("", None, "\n".join(found.message for found in findings)))
-    remarks = []
+    remarks = [] if repository.files else [_no_set_up(root)]
     if any(".github/" in path for path in repository.files):
         remarks.append("Not inspected: the cloud agent's servers in the settings on GitHub.")
     return Report(
@@ -71,7 +74,15 @@ def check(
         texts=texts,
         credentials=[*repository.credentials, *_credentials(unsearched)],
         remarks=remarks,
+        read_nothing=base is None and not repository.files,
     )
+
+
+def _no_set_up(root: Path) -> str:
+    said = f"There are no AI set-up files under {root.resolve()}."
+    if up := os.fsdecode(git(root, "rev-parse", "--show-cdup") or b"").strip():
+        said += f" Its repository begins at {(root / up).resolve()}: check that folder."
+    return said
 
 
 def _credentials(documents: Sequence[Document]) -> list["LiteralSecret"]:

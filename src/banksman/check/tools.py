@@ -137,7 +137,7 @@ def recognise(document: Document) -> ToolList | Request:
         return ToolList([Tool(data, document, ())], document)
     raise InputError(
         "This is not a tools/list result, a list of tools, one tool, or a request of the form "
-        '{"headers": {…}, "body": {…}}.',
+        '{"headers": {…}, "body": {…}}. For an assistant\'s configuration, run `banksman check`.',
         file=document.file,
     )
 

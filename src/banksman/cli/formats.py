@@ -57,7 +57,10 @@ def _print_summary(report: Report) -> None:
     aside = "".join(f"; {count:,} {how}" for how, count in set_aside.items() if count)
     for line in report.remarks:
         say(line)
-    say(f"{found or 'No findings'} in {report.scope}{aside}.")
+    if report.read_nothing and not (found or aside):
+        say("Nothing was checked.")
+    else:
+        say(f"{found or 'No findings'} in {report.scope}{aside}.")
 
 
 def _print_json(report: Report, folder: Path) -> None:

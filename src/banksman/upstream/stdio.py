@@ -20,6 +20,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 
 from banksman.config.servers import ServerConfig, plain
+from banksman.programs import on_path
 from banksman.sandbox import SandboxUnavailable, contained
 from banksman.upstream.bounds import MAX_MESSAGE_BYTES, Bounds
 from banksman.upstream.faults import ServerFault
@@ -51,10 +52,15 @@ async def _start(entry: ServerConfig, server: str, stack: AsyncExitStack) -> Pro
     assert entry.command is not None
     env = get_default_environment() | plain(entry.env)
     is_path = Path(entry.command).name != entry.command
-    named = str(entry.cwd / Path(entry.command).expanduser()) if is_path else entry.command
-    found = shutil.which(named, path=env.get("PATH"))
+    if is_path:
+        found = shutil.which(str(entry.cwd / Path(entry.command).expanduser()))
+    else:
+        found = on_path(entry.command, env)
     if found is None:
-        reason = "can't start: its command is not found, or may not be run"
+        reason = (
+            "can't start: its command is not found, or may not be run. "
+            "Give its full path as `command`, or put its folder on PATH"
+        )
         raise ServerFault(server, "cannot_start", reason, detail=entry.command, sent=False)
     argv = [found, *entry.args]
     try:

@@ -3,7 +3,6 @@
 import ast
 import os
 import re
-import shutil
 import subprocess
 import sys
 from base64 import b64decode, b64encode
@@ -17,6 +16,7 @@ from banksman.check.change.manifests import Dependency
 from banksman.check.documents import mapping, parse_toml, sequence
 from banksman.errors import InputError
 from banksman.files import read_text
+from banksman.programs import on_path
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ class Indexes:
 
     @cached_property
     def _npm_default(self) -> str:
-        npm = shutil.which("npm")
+        npm = on_path("npm")
         return _ask([npm, "config", "get", "registry"]).strip() if npm else ""
 
     def _python(self, dependency: Dependency) -> list[str]:
@@ -90,7 +90,7 @@ class Indexes:
 
     @cached_property
     def _pip_indexes(self) -> list[str]:
-        found = shutil.which("pip") or shutil.which("pip3")
+        found = on_path("pip") or on_path("pip3")
         pip = [found] if found else [sys.executable, "-I", "-m", "pip"]
         listed = re.findall(r"(?m)^(\S+?)=('.*')$", _ask([*pip, "config", "list"]))
         settings = {name: ast.literal_eval(value) for name, value in listed}

@@ -38,9 +38,10 @@ def check(repository: Repository) -> Iterator[Finding]:
     files = [path for path in repository.files if path not in general]
     files += [name for name in (SETTINGS_FILE, BASELINE_FILE) if (repository.root / name).exists()]
     if owners is None:
-        for path in files:
-            message = "This file has no code owner: the repository has no CODEOWNERS."
-            yield RULE.finding(Place(path, 1), None, message, fix=f"Write {OWNERS_FILES[0]}.")
+        if files:
+            message = "No set-up file has a code owner: there is no CODEOWNERS."
+            fix = "Write this file, with a line for each of them."
+            yield RULE.finding(Place(OWNERS_FILES[0]), None, message, fix=fix)
         return
     for path in [*files, *([owners.file] if owners.file in OWNERS_FILES else [])]:
         owned, line = owners.last_match(path)
