@@ -274,3 +274,25 @@ async def test_a_role_without_the_server_learns_nothing_of_it(team, desk):
 
     assert not [each for each in names + uris if each.startswith("desk")]
     assert desk.calls() == []
+
+
+@pytest.mark.parametrize(
+    ("rules", "cause"),
+    [
+        ([{"tool": "search", "access": "allow"}], "Rule 1 allows it, but has no `labels`. This"),
+        ([{"tool": "search", "access": "ask"}], "Rule 1 asks for this call."),
+        ([], "No rule allows this call."),
+    ],
+)
+async def test_a_held_call_and_its_record_say_why_it_asks(tmp_path, desk, rules, cause):
+    async with (
+        fronting(tmp_path, {"desk": desk.entry(rules=rules)}) as served,
+        served.client() as client,
+    ):
+        await client.call_tool("desk_search", {})
+        held = await client.call_tool("desk_search", {})
+        records = served.records()
+
+    assert plan_of(held)["state"] == "awaiting_approval"
+    assert plan_of(held)["detail"].startswith(cause) and cause in text_of(held)
+    assert records[-1]["reason"].startswith(cause)

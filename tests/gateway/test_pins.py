@@ -349,3 +349,35 @@ def test_loosening_a_sandbox_needs_a_review_but_moving_the_folder_does_not(tmp_p
 
     assert here == launch(tmp_path / "there", write=["data"])
     assert here != launch(tmp_path / "here", write=["data"], hosts=["api.example.com"])
+
+
+@pytest.mark.parametrize(
+    ("rule", "warned"),
+    [
+        ({"access": "allow"}, True),
+        ({"access": "allow", "labels": ["private"]}, False),
+        ({"access": "ask"}, False),
+    ],
+)
+def test_an_allow_rule_that_will_ask_after_all_is_pointed_out(tmp_path, server, rule, warned):
+    entry = server.entry(rules=[{"tool": "read", **rule}])
+
+    shown = run_pin(write_config(tmp_path, {"servers": {"it": entry}}), "--yes").output
+
+    assert ("Rule 1 has no `labels`, so it asks from its second call on" in shown) == warned
+    assert f"In short:\n  {rule['access']:<5}  it_read\n" in shown
+
+
+def test_a_prefix_that_is_said_twice_is_pointed_out(tmp_path):
+    git = Scripted(tmp_path, tools=[tool("git_log"), tool("git_status")])
+    entry = git.entry(rules=[{"tool": "git_git_log", "access": "deny"}])
+
+    shown = run_pin(write_config(tmp_path, {"servers": {"git": entry}}), "--yes").output
+
+    assert "Write git_log." in shown and "`prefix: false`" in shown
+
+
+def test_a_missing_program_comes_with_its_fix(tmp_path):
+    path = write_config(tmp_path, {"servers": {"it": {"command": "no-such-program"}}})
+
+    assert "Give its full path as `command`" in run_pin(path, "--yes").output

@@ -117,6 +117,9 @@ class _Review:
         due = [each for each in found if not (self.check and each.expected)]
         for difference in due:
             self._show(server, difference, new)
+        if sum(each.kind == "tools" for each in due) > 1:
+            tools = [pin.definition for pin in new.tools.values()]
+            self.say("", "In short:", *review.overview(server, self.config.servers[server], tools))
         self._warn(server, new, {each.name or server for each in due})
         if self.check or new == old:
             self.say(
@@ -159,6 +162,7 @@ class _Review:
     def _warn(self, server: str, new: "ServerPins", subjects: set[str]) -> None:
         from banksman.check.tools import lint_tools
         from banksman.guard.rules import idle_rules
+        from banksman.upstream.review import surprises
 
         tools = [pin.definition for pin in new.tools.values()]
         instructions = new.instructions.definition if new.instructions else None
@@ -166,7 +170,8 @@ class _Review:
         for finding in lint_tools(tools, instructions=instructions, server=server):
             if finding.severity != "note" and finding.subject in subjects:
                 self.say(one_line(f"{finding.severity}: {finding.subject}: {finding.message}"))
-        for warning in idle_rules(self.config.servers[server].rules, tools):
+        entry = self.config.servers[server]
+        for warning in (*idle_rules(entry.rules, tools), *surprises(server, entry, tools)):
             self.say(one_line(f"warning: {warning}"))
 
     def _choose(self, found: "list[Difference]") -> "list[Difference]":

@@ -1,5 +1,7 @@
 """A call to another server that needs a yes: from the request to a plan, and back to a result."""
 
+from dataclasses import replace
+
 from mcp.shared.exceptions import MCPError
 
 from banksman.errors import Refusal
@@ -43,7 +45,9 @@ async def hold(
     route: Route,
     arguments: Json,
     options: Json,
+    cause: str | None,
 ) -> Json:
+    """`cause` is why the call needs a yes, if it has just been judged."""
     gateway, plan_id = services.part(Gateway), options.get("plan_id")
     wish = Wish(
         kind=KIND,
@@ -66,6 +70,8 @@ async def hold(
             # This may be another client than the one that the plan was sent through.
             labels = decide(request.caller, route, arguments).labels
             await gateway.memory.note(request.caller, labels, route.offer.exposed)
+        elif plan.state == "awaiting_approval":
+            plan = replace(plan, detail=plan.detail or cause)
         return _result(services, route.offer, Planned(plan, joined=earlier is not None))
 
     # One plan covers all the rounds that the server asks for, so they can't be replayed.

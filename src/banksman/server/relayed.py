@@ -89,6 +89,7 @@ class Relayed(Surface):
         if asking := await ask_for_key(self._services, request, route.server.name, params):
             return asking
         arguments, options = split_options(route.offer, given)
+        cause = None
         if "plan_id" not in options and plan_in_state(request) is None:
             verdict = await calls.judge(gateway, caller, route, arguments)
             # The state is sealed, so a next round belongs to a call that we have let through.
@@ -99,7 +100,8 @@ class Relayed(Surface):
                 result = await calls.send(gateway, caller, route, verdict, params, assistant)
                 request.record.outcome = "failed" if result.get("isError") else None
                 return result
-        return await hold(self._services, request, assistant, route, arguments, options)
+            request.record.reason = cause = verdict.why_it_asks(route.server.entry)
+        return await hold(self._services, request, assistant, route, arguments, options, cause)
 
     async def resources(self, caller: Caller) -> Sequence[Json]:
         return await resources.list_resources(self._gateway, caller)

@@ -7,6 +7,7 @@ from difflib import unified_diff
 from typing import Any
 
 from banksman.config.servers import ServerConfig
+from banksman.guard.labels import EVERY_LABEL
 from banksman.guard.rules import Decision, ToolRules
 from banksman.text import one_line, revealed
 from banksman.upstream.lock import Pin
@@ -79,6 +80,38 @@ def consequences(
         name = exposed_names(server, names, prefix=entry.prefix)[difference.name]
         decisions = ToolRules(entry, difference.new.definition).possible()
         yield one_line(f"As {name}: {'; else '.join(map(_in_words, decisions))}.")
+
+
+def overview(server: str, entry: ServerConfig, tools: list[dict[str, Any]]) -> Iterator[str]:
+    """A line for each tool, after a review that is too long to keep in mind."""
+    names = exposed_names(server, [tool["name"] for tool in tools], prefix=entry.prefix)
+    for tool in tools:
+        if not defect_in("tools", tool):
+            accesses = dict.fromkeys(each.access for each in ToolRules(entry, tool).possible())
+            yield one_line(f"{' or '.join(accesses):<5}  {names[tool['name']]}")
+
+
+def surprises(server: str, entry: ServerConfig, tools: list[dict[str, Any]]) -> Iterator[str]:
+    """Where the entry does what its author is unlikely to have meant."""
+    names = exposed_names(server, [tool["name"] for tool in tools], prefix=entry.prefix)
+    own_names = {exposed: name for name, exposed in names.items()}
+    asking_again = {
+        decision.rule
+        for tool in tools
+        if not defect_in("tools", tool)
+        for decision in ToolRules(entry, tool).possible()
+        if decision.access == "allow" and decision.labels == EVERY_LABEL
+    }
+    for number, rule in enumerate(entry.rules, 1):
+        if rule.tool in own_names and rule.tool not in names:
+            yield f"Rule {number} has the prefix in its tool's name. Write {own_names[rule.tool]}."
+        if number in asking_again and rule.labels is None:
+            yield (
+                f"Rule {number} has no `labels`, so it asks from its second call on. List those "
+                "that fit: private, untrusted, external."
+            )
+    if entry.prefix and names and all(name.startswith(f"{server}_") for name in names):
+        yield f"Its tools' names start with {server}_ already. `prefix: false` adds no second."
 
 
 def _in_words(decision: Decision) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from banksman.config.servers import ServerConfig
 from banksman.errors import Refusal
 from banksman.guard.callers import Access, Caller
 from banksman.guard.labels import leak_risk
@@ -22,6 +23,14 @@ class Verdict:
     @property
     def asks(self) -> bool:
         return self.decision.access == "ask" or self.risk is not None
+
+    def why_it_asks(self, entry: ServerConfig) -> str:
+        rule = self.decision.rule
+        if self.decision.access == "ask" or self.risk is None:
+            return f"Rule {rule} asks for this call." if rule else "No rule allows this call."
+        if rule and entry.rules[rule - 1].labels is None:
+            return f"Rule {rule} allows it, but has no `labels`. {self.risk}"
+        return self.risk
 
 
 async def judge(gateway: Gateway, caller: Caller, route: Route, arguments: Json) -> Verdict:
