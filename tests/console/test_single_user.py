@@ -12,9 +12,11 @@ import time_machine
 
 from banksman.auth.local import local_person
 from banksman.console.entrance import LINK_SECONDS, one_time_path
+from tests.rollouts.support import SETTINGS, desk_on, eventually
 from tests.support.identity import pages
 from tests.support.loopback import wait_until
 from tests.support.servers import BANKSMAN, cli, data, served, stdio_client, write_config
+from tests.support.simulator import simulated
 from tests.support.team import LOUDER, WRITES
 
 
@@ -107,3 +109,23 @@ async def test_no_auth_opens_no_page_and_a_link_soon_lapses(tmp_path):
             assert (await visitor.http.get(link)).status_code == 401
         assert (await visitor.http.get(link)).status_code == 303
         assert (await visitor.get("/")).status_code == 200
+
+
+async def test_a_rollout_that_no_server_carries_on_says_so(tmp_path):
+    notice = "No server is carrying this on"
+    with simulated(4, scene="quiet") as sim:
+        sim.upgrade_seconds = 3600
+        path = write_config(tmp_path, sim.config(**SETTINGS))
+        async with desk_on(path) as desk, pages(desk.server.base_url) as person:
+            await desk.until(rollout := await desk.start(["room-4"]), updating=1)
+            page = f"/rollouts/{rollout}"
+            await person.http.get(await one_time_path(desk.server.services, local_person()))
+            attended = (await person.get(page)).text
+            assert "Updating" in attended and notice not in attended
+
+        with at_a_terminal(path) as (_, url, link):
+            async with pages(url) as person:
+                await person.http.get(link)
+                shown = await eventually(lambda: person.get(page), lambda got: notice in got.text)
+
+    assert f"banksman serve --http --config {path}" in shown.text

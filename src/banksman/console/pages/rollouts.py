@@ -6,9 +6,11 @@ from itertools import groupby
 
 from starlette.responses import Response
 
+from banksman.config.root import Config
 from banksman.console.visits import NotFound, Section, Visit
 from banksman.errors import Refusal
-from banksman.guard.rollouts import ACTION, Rollout
+from banksman.guard.rollouts import ACTION, UNFINISHED, Rollout, line_up
+from banksman.service.links import terminal_command
 from banksman.service.rollouts import standing
 from banksman.service.rollouts.standing import Standing
 from banksman.service.writes.timing import server_reminder
@@ -17,6 +19,7 @@ from banksman.store.database import Transaction
 
 _LISTED = 50
 _REFRESH_SECONDS = 5
+_PATIENCE_SECONDS = 10
 
 
 @contextmanager
@@ -44,12 +47,13 @@ async def _list(visit: Visit) -> Response:
 async def _show(visit: Visit) -> Response:
     config = visit.services.config
 
-    def look(transaction: Transaction) -> Standing:
+    def look(transaction: Transaction) -> tuple[Standing, bool]:
         rollout = standing.find(transaction, visit.caller, visit.path["rollout_id"], own=False)
-        return standing.standing_of(transaction, config, rollout)
+        found = standing.standing_of(transaction, config, rollout)
+        return found, _is_unattended(transaction, config, found)
 
     with _as_missing():
-        found = await visit.services.store.read(look)
+        found, unattended = await visit.services.store.read(look)
     rollout = found.rollout
     return visit.render(
         "rollout.html",
@@ -59,7 +63,29 @@ async def _show(visit: Visit) -> Response:
         waves=[(wave, list(steps)) for wave, steps in groupby(found.steps, lambda s: s.wave)],
         may_stop=rollout.state == "running" and rollout.may_be_stopped_by(visit.caller),
         reminders=server_reminder(config),
+        unattended=unattended,
+        # Where a team's configuration lies is its administrator's business.
+        serve="banksman serve --http"
+        if config.auth
+        else terminal_command(config, "serve", "--http"),
     )
+
+
+def _is_unattended(transaction: Transaction, config: Config, found: Standing) -> bool:
+    """Whether a step is due, and no server has taken a turn for longer than a running one would."""
+    rollout, now = found.rollout, transaction.now
+    lately = now - max(config.rollouts.check_seconds, _PATIENCE_SECONDS)
+    if max([rollout.created_at, *(step.look_at for step in found.steps)]) > lately:
+        return False
+    unfinished = [step for step in found.steps if step.state in UNFINISHED]
+    # A window that has only just opened may not have been noticed yet.
+    closed = standing.closed_sites(config, rollout, lately)
+    closed |= standing.closed_sites(config, rollout, now)
+    updating = rollouts.updating(transaction)
+    held = line_up(
+        rollout, unfinished, counts=found.counts, updating=updating, closed=closed, now=now
+    )
+    return len(held) < len(unfinished)
 
 
 async def _stop(visit: Visit) -> Response:
