@@ -261,7 +261,7 @@ def test_a_fingerprint_is_taken_as_openssl_prints_it(load):
 
 
 def test_a_missing_file_says_how_to_get_one(tmp_path):
-    with pytest.raises(InputError, match=r"banksman init.*serve --demo"):
+    with pytest.raises(InputError, match=r"banksman init.*banksman demo"):
         load_config(tmp_path / "banksman.yaml")
 
 

@@ -204,3 +204,9 @@ def test_the_server_gets_no_model_key_that_its_configuration_does_not_name(tmp_p
     withheld = target.child(load_config(path, lenient=True)).withheld
 
     assert set(withheld) == {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "LLM_KEY"}
+
+
+def test_a_misspelt_argument_is_bad_usage(config):
+    ran = cli("call", "get_device_status", "device=huddle-2")
+
+    assert ran.exit_code == 2 and "did you mean device_id?" in ran.stderr

@@ -193,7 +193,7 @@ def test_a_bad_export_is_explained(run, text, message):
         ("a,pilot\nb,control\nc,pliot", "teams.csv:4: The group is 'pliot'"),
         ("a,pilot\n@A,comparison", "teams.csv:3: a is in both groups"),
         ("a,pilot", "Nobody is in the comparison group"),
-        ("A Person,pilot\nAnother,comparison", "it takes account names"),
+        ("A Person,pilot\nAnother,comparison", "requests: it takes account names, such as "),
     ],
 )
 def test_a_bad_teams_file_is_explained(run, rows, message):

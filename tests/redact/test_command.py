@@ -158,3 +158,21 @@ def test_a_latin_1_value_is_restored_into_a_utf_16_answer(tmp_path):
     safe = run("--map", tmp_path / "map", stdin="pwd=hünter22".encode("latin-1")).stdout
     restored = run("--restore", "--map", tmp_path / "map", stdin=safe.encode("utf-16"))
     assert restored.stdout_bytes.decode("utf-16") == "pwd=hünter22"
+
+
+def test_it_says_where_it_wrote(tmp_path):
+    (tmp_path / "room.log").write_text(LOG, encoding="utf-8")
+
+    result = run(tmp_path / "room.log", "--output", tmp_path / "safe.log")
+
+    assert result.stderr.endswith(f"Wrote into the folder {tmp_path / 'safe.log'}: room.log\n")
+
+
+def test_a_check_of_this_folder_lists_paths_that_start_here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "room.log").write_text(LOG, encoding="utf-8")
+    assert "Would change: room.log\n" in run("--check", ".").stderr
+
+    (tmp_path / "room.log").unlink()
+    (tmp_path / "ana@example.com.log").write_text("Nothing private.")
+    assert run("--check", ".").exit_code == 1

@@ -234,3 +234,19 @@ def test_a_terminal_shows_progress(bar, monkeypatch):
 
     assert "Trying devices" in shown
     assert "1/1" in shown
+
+
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        (
+            "devices:\n  - id: a\n    url: https://127.0.0.1:1\n    driver: RoomOs",
+            "4: devices[0].driver: There is no driver named `RoomOs`.",
+        ),
+        ("writes:\n  reboot: {}", "2: writes.reboot: There is no such write."),
+    ],
+)
+def test_a_mistake_that_is_found_late_names_the_file_as_it_was_given(text, error):
+    CONFIG.write_text(text)
+
+    assert run().stderr.startswith(f"Error: banksman.yaml:{error}")

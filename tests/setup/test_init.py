@@ -1,6 +1,7 @@
 import json
 import re
 import stat
+import subprocess
 from importlib.resources import files
 from pathlib import Path
 
@@ -170,3 +171,21 @@ def test_nothing_is_written_when_the_import_fails(text):
 
     assert ".mcp.json" in init("--from", ".mcp.json", code=2).stderr
     assert not CONFIG.exists()
+
+
+def test_the_key_and_the_store_stay_out_of_git():
+    init()
+    CliRunner().invoke(main, ["token", "list"])
+    subprocess.run(["git", "init", "-q"], check=True)
+
+    listed = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"])
+
+    assert Path("banksman.key").exists() and Path("banksman.db").exists()
+    assert listed.split() == [b".gitignore", b"banksman.yaml"]
+
+
+def test_an_existing_gitignore_is_left_to_its_owner():
+    Path(".gitignore").write_text("dist")
+
+    assert "Add banksman.key and banksman.db* to .gitignore" in init().output
+    assert Path(".gitignore").read_text() == "dist"

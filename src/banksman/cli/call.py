@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from banksman.host.child import Child
     from banksman.host.link import Json, Reply
 
-TOOL_ERROR, AWAITING_APPROVAL, OUTCOME_UNKNOWN = 5, 6, 7
+BAD_USAGE, TOOL_ERROR, AWAITING_APPROVAL, OUTCOME_UNKNOWN = 2, 5, 6, 7
 # They only keep something from being sent, so nobody should have to look up a flag first.
 _STOPS = ("cancel_plan", "stop_rollout")
 # The advice after a plan says these in this command's terms. `next` is written for a model.
@@ -215,4 +215,6 @@ def _exit_code(reply: "Reply", *, for_real: bool) -> int:
         return OUTCOME_UNKNOWN
     if reply.state == "awaiting_approval":
         return AWAITING_APPROVAL if for_real else 0
+    if reply.refusal == "bad-arguments":
+        return BAD_USAGE
     return TOOL_ERROR if reply.is_error else 0

@@ -47,6 +47,7 @@ def command(config_path: Path, source: Path | None) -> None:
             f"Remove those servers from {source}, or the assistant can still go round Banksman.",
         ]
     _create(config_path, text)
+    notes.append(_keep_out_of_git(config_path.parent / ".gitignore"))
     steps.append(f"Connect an assistant: banksman connect vscode --write{config}")
     numbered = (f"  {number}. {step}" for number, step in enumerate(steps, start=1))
     say("\n".join([f"Wrote {config_path}.", *notes, "Next:", *numbered]))
@@ -61,6 +62,16 @@ def _servers_section(servers: dict[str, Any]) -> str:
     yaml.dump({"servers": servers}, stream)
     heading = "# Other MCP servers behind the guard. Until you add `rules`, every call asks."
     return f"\n{heading}\n{stream.getvalue()}"
+
+
+def _keep_out_of_git(ignores: Path) -> str:
+    """Says what it did, or what is left to do: a file of the person's own is not edited."""
+    try:
+        with ignores.open("x", encoding="utf-8") as file:
+            file.write("banksman.key\nbanksman.db*\n")
+    except OSError:
+        return f"Add banksman.key and banksman.db* to {ignores}, to keep them out of git."
+    return f"Wrote {ignores}, which keeps the key and the store out of git."
 
 
 def _create(path: Path, text: str) -> None:

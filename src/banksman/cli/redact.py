@@ -13,6 +13,7 @@ from banksman.cli.options import FILE
 from banksman.cli.output import remark
 from banksman.errors import InputError
 from banksman.files import read_text, write_private
+from banksman.text import shortened
 
 if TYPE_CHECKING:
     from banksman.redact import Redactor
@@ -107,7 +108,7 @@ def command(
                 if path == _STDIN:
                     job.add(sys.stdin.buffer, PurePosixPath("stdin"))
                 else:
-                    job.add_path(path, PurePosixPath(path.resolve().name))
+                    _add(job, path)
     except BrokenPipeError:
         raise  # click ends quietly
     except OSError as error:
@@ -115,10 +116,23 @@ def command(
     if map_path:
         write_private(map_path, json.dumps({**job.values, **earlier}, indent=1).encode())
     _report(job, check=check)
+    if output:
+        remark(f"Wrote into the folder {output}: {_contents(output)}")
     if job.left_out and not (output or check):
         raise InputError("Only text can be redacted. For a bundle, name its file and use --output.")
     if check and job.counts:
         sys.exit(1)
+
+
+def _add(job: "Job", path: Path) -> None:
+    listed = len(job.changed)
+    job.add_path(path, PurePosixPath(path.resolve().name))
+    if path.is_dir():  # the job knows a folder by its own name, and the person by what they typed
+        job.changed[listed:] = [str(path / name.partition("/")[2]) for name in job.changed[listed:]]
+
+
+def _contents(folder: Path) -> str:
+    return shortened(", ".join(sorted(each.name for each in folder.iterdir())), 200) or "nothing"
 
 
 def _print(data: bytes) -> None:

@@ -42,9 +42,9 @@ def build_config(data: Mapping[str, Any], *, path: Path) -> Config:
 
 def config_error(config: Config, place: Place, message: str) -> InputError:
     """An error with the file and line of a place, such as ("devices", 3, "driver")."""
-    document, rows = Document({}, config.path), []
+    document, rows = Document({}, config._path_as_given), []
     with suppress(InputError):  # the file may be gone, and the message still holds
-        document = read_document(config.path)
+        document = read_document(config._path_as_given)
         rows = read_rows(config.inventory) if config.inventory else []
     return _error(document, rows, len(config.devices) - len(rows), place, message)
 
@@ -61,7 +61,7 @@ def _read(path: Path) -> Document:
     if not path.exists():
         raise InputError(
             "There is no such file. Run `banksman init` to write one, name yours with --config, "
-            "or try the simulator with `banksman serve --demo`.",
+            "or watch a story on the simulator with `banksman demo`.",
             file=path,
         )
     return read_document(path)
@@ -86,7 +86,7 @@ def _build(document: Document, path: Path, *, lenient: bool) -> Config:
     config = config.model_copy(
         update={"store": _store_url(config.store, folder, document), **_sources(config, folder)}
     )
-    config._path = path.absolute()
+    config._path, config._path_as_given = path.absolute(), path
     config._secrets = secrets_in(config)
     hide_own_files(config)
     return config

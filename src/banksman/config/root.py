@@ -68,6 +68,7 @@ class Config(Section):
     )
 
     _path: Path = PrivateAttr(default_factory=lambda: Path.cwd() / "banksman.yaml")
+    _path_as_given: Path = PrivateAttr(default=Path("banksman.yaml"))
     _secrets: frozenset[str] = PrivateAttr(default=frozenset())
 
     @property

@@ -9,6 +9,7 @@ from banksman.errors import InputError
 from banksman.pilot.exports import PullRequest
 from banksman.pilot.report import CELLS, Cell, Group, Period
 from banksman.pilot.reverts import find_reverts
+from banksman.text import counted
 
 _DAY = timedelta(days=1)
 _REASONS = ["duplicates", "bots", "not_in_teams", "outside_dates", "unmerged", "impossible_dates"]
@@ -66,7 +67,8 @@ def select(
             left_out["impossible_dates"] += 1
         else:
             merged[cell_of(request.author, request)].append(request)
-    _refuse_empty_cells(merged, start, left_out)
+    strangers = {request.author for request in distinct if not request.is_bot} - teams.keys()
+    _refuse_empty_cells(merged, start, left_out, sorted(strangers))
 
     reverts: dict[Cell, list[tuple[PullRequest, str]]] = {cell: [] for cell in CELLS}
     for revert, undone in find_reverts([request for request in distinct if request.merged_at]):
@@ -102,7 +104,10 @@ def _detail(request: PullRequest) -> tuple[bool, ...]:
 
 
 def _refuse_empty_cells(
-    merged: Mapping[Cell, list[PullRequest]], start: datetime, left_out: Mapping[str, int]
+    merged: Mapping[Cell, list[PullRequest]],
+    start: datetime,
+    left_out: Mapping[str, int],
+    strangers: list[str],
 ) -> None:
     empty = [
         f"the {group} group {period} {start.date()}"
@@ -116,6 +121,10 @@ def _refuse_empty_cells(
         message += f" The others were opened from {min(days)} to {max(days)}: check --start."
     if outside := left_out["outside_dates"]:
         message += f" --since and --until leave out {outside:,}."
-    if strangers := left_out["not_in_teams"]:
-        message += f" The teams file lacks the author of {strangers:,}: it takes account names."
+    if strangers:
+        lacking = (
+            f"The teams file lacks the author of {counted(left_out['not_in_teams'], 'request')}: "
+            f"it takes account names, such as {' and '.join(strangers[:2])}."
+        )
+        message = f"{message} {lacking}" if days else f"{lacking} {message}"
     raise InputError(message)
