@@ -25,7 +25,7 @@ async def test_a_client_without_elicitation_gets_a_plain_link_that_leads_to_the_
     async with team.as_(ENGINEER) as client:
         asked = data(await client.call_tool("set_volume", {**LOUDER, "dry_run": False}))
     plan_id = asked["plan_id"]
-    assert f"{team.base_url}/console/plans/{plan_id} " in asked["next"]
+    assert f"{team.base_url}/console/plans/{plan_id}\n" in asked["next"]
     assert asked["approval_url"] == f"{team.base_url}/console/plans/{plan_id}"
     assert "approval_command" not in asked
 

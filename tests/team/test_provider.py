@@ -8,7 +8,7 @@ import time_machine
 
 from banksman.auth.provider import MAX_KEY_AGE_SECONDS, Provider, ProviderUnavailable
 from tests.support.identity import identity_provider, new_key, pages
-from tests.support.servers import cli, data, server_process, write_config
+from tests.support.servers import cli, server_process, write_config
 from tests.support.team import LOUDER, ask, go_ahead, team_server
 
 ENGINEER = "london-engineer"
@@ -141,13 +141,6 @@ async def test_the_console_does_not_take_a_wrong_issuer_for_an_outage(idp, sim, 
 
     assert "log says why" in page.text and "be reached" not in page.text
     assert "auth.issuer must match that" in caplog.text
-
-
-async def test_the_link_in_the_advice_ends_its_line(team):
-    async with team.as_(ENGINEER) as client:
-        plan = data(await client.call_tool("set_volume", {**LOUDER, "dry_run": False}))
-
-    assert f"{plan['approval_url']}\nTell them so" in plan["next"]
 
 
 def test_a_starting_server_says_where_public_url_puts_its_console(idp, tmp_path):
