@@ -43,7 +43,7 @@ def launch(folder: Path, rounds: int) -> None:
         _, *runs = ([first_list(command) for command in commands] for _ in range(rounds + 1))
     for name, column in zip(("Banksman", "FastMCP"), zip(*runs, strict=True), strict=True):
         seconds, memory = (statistics.median(figures) for figures in zip(*column, strict=True))
-        print(f"{name:<10}{seconds:.2f} s, {memory:.0f} MB")
+        print(f"{name:<10}{seconds:.2f} s, {memory:.1f} MB")
     ratios = [ours[0] / theirs[0] for ours, theirs in runs]
     print(f"Ratio     {spread(ratios)}. Target: at most 1, and under 120 MB")
 

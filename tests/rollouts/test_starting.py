@@ -171,3 +171,13 @@ async def test_a_room_whose_window_opens_after_the_deadline_is_left_out(sim, con
     assert [(left["device_ids"], "deadline" in left["reason"]) for left in plan["cannot"]] == [
         (["room-4"], True)
     ]
+
+
+async def test_repeating_a_stopped_rollouts_request_at_once_says_how_to_start_anew(sim, configure):
+    sim.start_call("room-4")
+    async with desk_on(configure()) as desk:
+        await desk.call("stop_rollout", rollout_id=await desk.start(["room-4"]))
+        repeated = data(await desk.plan(["room-4"], dry_run=False))
+
+    assert repeated["joined"]
+    assert "again: true" in repeated["next"]

@@ -98,7 +98,7 @@ class WebApp:
             return _cannot_tell("The store is unavailable.")
         except ProviderUnavailable:
             count("identity provider down")
-            return _cannot_tell("The identity provider can't be reached to check this token.")
+            return _cannot_tell("The identity provider can't be used. The server's log says why.")
         return Arrival(signed_in.person, signed_in.scopes, signed_in.expires_at, signed_in.client)
 
     async def _stream(self, arrival: Arrival, scope: Scope, receive: Receive, send: Send) -> None:

@@ -15,7 +15,7 @@ from banksman.guard.callers import Person
 from banksman.server.http import WebApp
 from banksman.server.monitoring import Monitored
 from banksman.server.protocol import Protocol
-from banksman.service.links import MCP_PATH, console_link
+from banksman.service.links import MCP_PATH
 
 logger = logging.getLogger(__name__)
 
@@ -93,6 +93,4 @@ async def serve_http(
             protocol.services.tasks.spawn(exit_when_told())
             name = f"[{host}]" if ":" in host else host
             logger.info("Serving on http://%s:%d%s", name, listener.getsockname()[1], MCP_PATH)
-            if console := console_link(protocol.services.config):
-                logger.info("The console is at %s", console)
             await server.serve([listener, *(listener.dup() for _ in range(_MORE_DOORS))])

@@ -1,5 +1,7 @@
 """A plan as a model sees it: where it stands, and what to do next."""
 
+from typing import Any
+
 from banksman.config.root import Config
 from banksman.guard.plans import DROPPED, OPEN, STATES, Plan
 from banksman.server.request import Json
@@ -67,9 +69,9 @@ def history(plan: Plan) -> Json:
     )
 
 
-def plan_view(config: Config, planned: Planned) -> Json:
+def plan_view(config: Config, planned: Planned, advice: str | None = None) -> Json:
     plan = planned.plan
-    advice = next_step(config, plan)
+    advice = advice or next_step(config, plan)
     if planned.joined:
         advice = f"This repeats an earlier request (again: true makes a new plan). {advice}"
     return present(
@@ -91,8 +93,9 @@ def _ways_to_approve(config: Config, plan: Plan) -> Json:
     return {"approval_command": terminal_command(config, "approve", plan.id)}
 
 
-def write_result(config: Config, planned: Planned, **more: object) -> Json:
-    view = {**plan_view(config, planned), **present(**more)}
+def write_result(config: Config, planned: Planned, **more: Any) -> Json:
+    """A `next` among `more` takes the place of the usual advice."""
+    view = plan_view(config, planned, more.pop("next", None)) | present(**more)
     return structured(view, is_error=planned.plan.state in _WENT_WRONG)
 
 
