@@ -44,10 +44,10 @@ class Window:
         notes = []
         shortened = 0
         for result in _results(messages[:-1]):  # the model has yet to read the last ones
-            if self._share(messages) > _ROOMY and len(str(result.content)) > _KEPT_CHARACTERS + len(
-                _CUT
-            ):
-                result.content = str(result.content)[:_KEPT_CHARACTERS] + _CUT
+            text = str(result.content)
+            short = text[:_KEPT_CHARACTERS] + _CUT
+            if len(short) < len(text) and self._share(messages) > _ROOMY:
+                result.content = short
                 shortened += 1
         if shortened:
             notes.append(f"The context is filling up. Old results shortened: {shortened}.")
