@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.support import needs
-from tests.support.servers import BANKSMAN, server_process, write_config
+from tests.support.servers import BANKSMAN, server_process
 
 GENERIC = [
     "tools-list",
@@ -42,10 +42,8 @@ def run(*command, **options):
 
 
 @pytest.fixture(scope="module")
-def demo_server(tmp_path_factory):
-    with server_process(
-        write_config(tmp_path_factory.mktemp("unused"), {}), "--demo", "--no-auth"
-    ) as server:
+def demo_server():
+    with server_process(None, "--no-auth") as server:
         yield server
 
 

@@ -176,8 +176,12 @@ async def served(config_path, *, auth=False, sites=(), devices=(), port=0, host=
 
 @contextmanager
 def server_process(config_path, *options, port=0, env=None, command=BANKSMAN):
-    """`banksman serve --http` as a child. It has `.process`, and `.log()` for its stderr."""
-    arguments = ["serve", "--http", f"--port={port}", f"--config={config_path}", *options]
+    """`banksman serve --http` as a child. It has `.process`, and `.log()` for its stderr.
+
+    With no `config_path` it serves the demo.
+    """
+    rooms = f"--config={config_path}" if config_path else "--demo"
+    arguments = ["serve", "--http", f"--port={port}", rooms, *options]
     with (
         tempfile.NamedTemporaryFile() as errors,
         subprocess.Popen([*command, *arguments], stderr=errors, env=env) as process,
