@@ -1,5 +1,7 @@
 """The `banksman` command. A subcommand's module is imported only when it runs."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -78,3 +80,4 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="banksman")
 def main() -> None:
     """Let an assistant look after real devices: it proposes, and a person signs."""
+    atexit.register(gc.freeze)  # collecting garbage on the way out takes a tenth of a short command
