@@ -14,7 +14,7 @@ from banksman.logs.reports import Reading
 from banksman.logs.sources import BUDGET, tail_of_file
 from banksman.logs.times import Clock
 from banksman.redact import Redactor
-from benchmarks.harness import is_quick
+from benchmarks.harness import is_quick, spread
 
 LOGS = Path(__file__).parents[2] / "shared" / "data" / "logs"
 QUIET = b"01-13 01:49:41.911  1666  1689 I WifiService: requestActivityInfo uid=1000\n"
@@ -76,9 +76,9 @@ def main():
                 f"{name}, {megabytes:.0f} MB: {speed:.1f} MB/s, {speed / baseline:.3f} of one RE2 "
                 f"pattern, peak {memory:.0f} MB{target}"
             )
-        small = find_errors(filled(folder / "small", sample, BUDGET))
-        huge = find_errors(folder / "logs")
-        print(f"find_errors: {huge:.2f} s, {huge / small:.2f} of a file the size of its budget")
+        small = filled(folder / "small", sample, BUDGET)
+        ratios = [find_errors(folder / "logs") / find_errors(small) for _ in range(7)]
+        print(f"find_errors: {spread(ratios)} of its time on a file the size of its budget")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from banksman.errors import InputError
 from banksman.guard.callers import Person
@@ -36,6 +37,14 @@ class _Server(uvicorn.Server):
         yield  # they are handled in one place for both transports
 
 
+class _Connection(HttpToolsProtocol):
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        # After a reset uvicorn leaves this timer set, and it holds the connection in memory.
+        if self.timeout_keep_alive_task:
+            self.timeout_keep_alive_task.cancel()
+
+
 def _allow_many_sockets() -> None:
     """The usual limit of 1,024 open files would let one person's connections shut everyone out."""
     if sys.platform != "win32":
@@ -59,6 +68,7 @@ def bind(host: str, port: int) -> socket.socket:
 def web_server(app: ASGIApp) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
+        http=_Connection,
         lifespan="off",
         ws="none",
         log_config=None,
