@@ -2,7 +2,7 @@
 
 import asyncio
 import subprocess
-import time
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -134,16 +134,19 @@ def test_a_database_that_its_user_cannot_set_up_gets_a_clear_error(connect, pg, 
     assert "as the owner" in result.stderr
 
 
-async def test_an_urgent_write_does_not_wait_for_those_in_the_queue(store):
-    order = []
+async def test_an_urgent_write_waits_only_for_the_one_in_progress(store):
+    order, began, may_end = [], threading.Event(), threading.Event()
 
-    def slowly(_):
-        time.sleep(0.01)
-        order.append("queued")
+    def hold(_):
+        began.set()
+        may_end.wait(10)
 
-    queued = [asyncio.ensure_future(store.write(slowly, synced=False)) for _ in range(100)]
-    await queued[0]
-    await store.write(lambda _: order.append("urgent"), urgent=True)
-    await asyncio.gather(*queued)
+    writes = [store.write(hold), *(store.write(lambda _: order.append("queued")) for _ in range(3))]
+    queued = asyncio.gather(*writes)
+    await asyncio.to_thread(began.wait)
+    urgent = asyncio.create_task(store.write(lambda _: order.append("urgent"), urgent=True))
+    await asyncio.to_thread(wait_until, store._next_in_line.locked)
+    may_end.set()
+    await asyncio.gather(queued, urgent)
 
-    assert order[-1] == "queued"
+    assert order == ["urgent", "queued", "queued", "queued"]

@@ -58,6 +58,7 @@ class Store:
         self._listener: Listener | None = None
         self._closed = threading.Event()
         self._write_lock = threading.Lock()
+        self._next_in_line = threading.Lock()
         self._writer = ThreadPoolExecutor(1, "store-writer")
         self._urgent_writer = ThreadPoolExecutor(1, "store-urgent-writer")
         self._readers = ThreadPoolExecutor(4, "store-reader")
@@ -87,7 +88,7 @@ class Store:
     @contextmanager
     def writing(self, *, synced: bool = True) -> Iterator[Transaction]:
         """Without `synced`, a commit outlives a crash of the process but not one of the machine."""
-        with self._write_lock, self._connected() as connection:
+        with self._turn_to_write(), self._connected() as connection:
             if self.is_sqlite:
                 level = "FULL" if synced else "NORMAL"
                 if connection.info.get("synchronous") != level:
@@ -122,6 +123,16 @@ class Store:
 
         writer = self._urgent_writer if urgent else self._writer
         return await asyncio.get_running_loop().run_in_executor(writer, run)
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        # A lone lock isn't fair: the thread that frees it takes it again before a waiter wakes.
+        with self._next_in_line:
+            self._write_lock.acquire()
+        try:
+            yield
+        finally:
+            self._write_lock.release()
 
     @contextmanager
     def _connected(self) -> Iterator[sa.Connection]:
