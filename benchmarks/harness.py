@@ -150,6 +150,10 @@ class Target:
     def has_own_core(self) -> bool:
         return os.sched_getaffinity(self.pid) == {SERVER_CORE}
 
+    def warm_up(self) -> None:
+        """A new store answers nothing until its fleet has been listed once."""
+        wait_until(lambda: self.load(1).answered, f"{self.name} to answer")
+
     def load(self, seconds: int, *, may_shed: bool = False) -> Load:
         if shutil.which("wrk") is None:
             raise SystemExit("This benchmark needs wrk.")
@@ -198,7 +202,7 @@ def compare(
     targets = [subject, baseline]
     for target in targets:
         target.loads.clear()
-        target.load(1)
+        target.warm_up()
     for number in range(rounds):
         for target in targets[:: -1 if number % 2 else 1]:
             with _paused([o.pid for o in targets if pause_the_other and o is not target]):
