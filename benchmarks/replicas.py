@@ -26,7 +26,8 @@ def main() -> None:
     ):
         setups = {"SQLite": [alone], "One replica": [first], "Two replicas": [first, second]}
         runs: dict[str, list[list[Load]]] = {name: [] for name in setups}
-        load_together([alone, first, second], 1)
+        for target in (alone, first, second):
+            target.warm_up()
         for number in range(rounds):
             for name in list(setups)[:: -1 if number % 2 else 1]:
                 runs[name].append(load_together(setups[name], seconds))
